@@ -1,0 +1,86 @@
+"""A fault is seen in what a step does, although the page looks the same."""
+
+import pytest
+from support.builds import Either
+from support.findings import assert_found, fault
+from support.pages import button, page
+from support.server import Response, redirect
+
+
+def saving(on_click: str):
+    return {"/": button("Save", on_click + "say('Saved');"), "POST /api/notes": Response({}, 201)}
+
+
+EFFECTS = [
+    fault(
+        "silent-500",
+        saving("await post('/api/notes');") | {"POST /api/notes": Either({}, Response({}, 500))},
+        "500",
+    ),
+    fault("doubled-request", saving("await post('/api/notes'); {+await post('/api/notes');+}"), "/api/notes"),
+    fault("missing-request", saving("[-await post('/api/notes');-]"), "/api/notes"),
+    fault(
+        "renamed-query-key",
+        {"/": button("More", "await get('/api/notes?[-offset-]{+skip+}=20');"), "/api/notes": []},
+        "skip",
+    ),
+    fault(
+        "one-value-at-the-end-of-a-large-body",
+        saving(
+            """const rows = Array.from({length: 1500}, (_, n) => ({n, text: `Line ${n} of the note`}));
+            await post('/api/notes', {rows, visibility: '[-private-]{+everyone+}'});"""
+        ),
+        "everyone",
+    ),
+    fault(
+        "hidden-field-of-a-multipart-form",
+        {
+            "/": page(
+                """<form method="post" action="/join" enctype="multipart/form-data">
+                  <input type="hidden" name="list" value="[-weekly-]{+hourly+}"><button>Join</button>
+                </form>"""
+            ),
+            "POST /join": redirect("/", 303),
+        },
+        "hourly",
+    ),
+    fault(
+        "unhandled-rejection",
+        button("Sync", "say('Synced'); {+Promise.reject(new Error('quota exceeded'));+}"),
+        "quota exceeded",
+    ),
+    fault(
+        "console-error-and-warning",
+        page(
+            """<button onclick="{+console.error('Chart has no data')+}">Draw</button>
+            <button onclick="{+console.warn('Duplicate key')+}">Sort</button>"""
+        ),
+        "chart has no data",
+        "duplicate key",
+    ),
+    fault(
+        "name-of-a-download",
+        button(
+            "Export",
+            """const href = URL.createObjectURL(new Blob(['kettle,40']));
+            const download = '[-orders-]{+undefined+}.csv';
+            Object.assign(document.createElement('a'), {href, download}).click();""",
+        ),
+        "undefined.csv",
+    ),
+    fault(
+        "content-of-a-download",
+        button(
+            "Export",
+            """const href = URL.createObjectURL(new Blob(['kettle,[-40-]{+NaN+}']));
+            Object.assign(document.createElement('a'), {href, download: 'orders.csv'}).click();""",
+        ),
+        "orders.csv",
+    ),
+    fault("dialog-text", button("Send", "alert('Sent to [-Ines-]{+everyone+}');"), "everyone"),
+]
+
+
+@pytest.mark.parametrize(("app", "shows"), EFFECTS)
+def test_changed_effect_is_seen(builds, app, shows):
+    assert_found(builds(app).compare(), *shows)

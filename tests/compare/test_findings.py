@@ -1,0 +1,79 @@
+"""Each cause is reported once, with the steps that it needs and an id that lasts."""
+
+from support.findings import assert_found, finding, text_of
+from support.pages import page
+
+THREE_FAULTS = {
+    "/": page(
+        """<button onclick="say('Total [-12-]{+13+}')">Add up</button>
+        <button onclick="get('/api/stock?[-item-]{+product+}=7')">Check stock</button>
+        <button onclick="{+console.error('Chart has no data')+}">Draw</button>
+        <button onclick="say('Hello')">Greet</button>"""
+    ),
+    "/api/stock": {},
+}
+
+
+def test_three_faults_give_three_findings(builds):
+    result = builds(THREE_FAULTS).compare()
+    ids = {finding(result, words).id for words in ["total 13", "product", "chart has no data"]}
+    assert len(ids) == len(result.differences) == 3
+
+
+def test_plan_and_ids_are_the_same_on_other_ports(builds):
+    first, second = builds(THREE_FAULTS).compare(), builds(THREE_FAULTS).compare()
+    assert_found(first, "total 13")
+    assert first.plan
+    assert first.plan == second.plan
+    assert [each.id for each in first.differences] == [each.id for each in second.differences]
+
+
+def test_fault_on_every_page_is_reported_once_and_buries_nothing(builds):
+    header = '<header>Call [-555 0100-]{+555 0199+} <a href="/">Home</a> <a href="/cart">Cart</a></header>'
+    cart = header + """<button onclick="say('Order [-placed-]{+lost+}')">Order</button>"""
+    result = builds({"/": page(header), "/cart": page(cart, title="Cart")}).compare()
+    everywhere, deeper = finding(result, "0199"), finding(result, "lost")
+    assert len(result.differences) == 2
+    assert everywhere.seen > 1
+    assert "0199" not in text_of(deeper)
+
+
+def test_finding_has_only_the_steps_and_lines_that_it_needs(builds):
+    app = page(
+        """<label><input type="checkbox"> Dark mode</label>
+        <form><label>Name <input name="guest"></label><label>City <input name="city"></label></form>
+        <details><summary>Advanced</summary>
+          <button onclick="say('Cache [-cleared-]{+locked+}')">Refresh cache</button>
+        </details>"""
+    )
+    [difference] = builds(app).compare().differences
+    opening, pressing = (step.lower() for step in difference.actions)
+    assert "advanced" in opening
+    assert "refresh cache" in pressing
+    [removed], [added] = difference.removed, difference.added
+    assert "cache cleared" in removed.lower()
+    assert "cache locked" in added.lower()
+    assert (difference.kind, difference.tag) == ("changed", None)
+
+
+def test_renamed_control_is_reported_and_explored(builds):
+    app = page(
+        """<button onclick="$('section').hidden = false">[-Settings-]{+Preferences+}</button>
+        <section hidden><button onclick="say('Backup [-done-]{+failed+}')">Back up</button></section>"""
+    )
+    result = builds(app).compare()
+    assert "settings" in text_of(finding(result, "preferences"))
+    assert_found(result, "backup failed")
+    assert len(result.differences) == 2
+
+
+def test_step_that_the_candidate_cannot_take_is_unreached(builds):
+    app = page(
+        """<button onclick="say('Thank you')">Check out</button>
+        {+<div style="position: fixed; inset: 0"></div>+}"""
+    )
+    result = builds(app).compare()
+    assert_found(result)
+    [unreached] = [each for each in result.differences if each.kind == "unreached"]
+    assert unreached.failed_at is not None
+    assert "check out" in unreached.actions[-1].lower()

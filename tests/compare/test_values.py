@@ -1,0 +1,163 @@
+"""A fault that needs the right input is found."""
+
+import pytest
+from support.findings import assert_found, fault
+from support.pages import page
+
+
+def form(fields: str, on_submit: str) -> str:
+    """A page with one form. `on_submit` sees its values as `form`."""
+    return page(
+        f"<form>{fields}<button>Send</button></form>",
+        f"""$('form').addEventListener('submit', async (event) => {{
+          event.preventDefault();
+          const form = Object.fromEntries(new FormData(event.target));
+          {on_submit}
+        }});""",
+    )
+
+
+COUPON = '<label>Coupon <input name="coupon"></label>'
+
+SHAPES = [
+    fault(
+        "form-filled-validly",
+        form(
+            """<label>Email <input name="email" type="email" required></label>
+            <label>Age <input name="age" type="number" min="18" max="21" required></label>
+            <label>Locker <input name="locker" pattern="[A-Z]{2}-[0-9]{3}" required></label>
+            <label><input name="terms" type="checkbox" required> I agree</label>""",
+            "say('Application [-received-]{+mislaid+}');",
+        ),
+        "mislaid",
+    ),
+    fault(
+        "repeated-password",
+        form(
+            """<label>Password <input name="password" type="password" minlength="12" required></label>
+            <label>Repeat password <input name="again" type="password" required></label>""",
+            "say(form.password === form.again ? 'Welcome, [-member-]{+stranger+}' : 'They differ');",
+        ),
+        "stranger",
+    ),
+    fault(
+        "valid-form-with-one-field-at-its-edge",
+        form(
+            """<label>Guest <input name="guest" required></label>
+            <label>Nights <input name="nights" type="number" min="1" max="14" required></label>""",
+            "say(form.nights [->-]{+>=+} 14 ? 'Too long a stay' : 'Booked');",
+        ),
+        "too long",
+    ),
+    fault(
+        "leap-day-and-last-minute",
+        page(
+            '<label>Day <input type="date" id="day"></label><label>At <input type="time" id="at"></label>',
+            """$('#day').oninput = ({target}) => {
+              const [, month, day] = target.value.split('-').map(Number);
+              say(month === 2 && day > [-29-]{+28+} ? 'No such day' : '');
+            };
+            $('#at').oninput = ({target}) => {
+              say(parseInt(target.value) >= [-24-]{+23+} ? 'Too late' : '');
+            };""",
+        ),
+        "no such day",
+        "too late",
+    ),
+    fault(
+        "empty-text",
+        form(
+            '<label>Name <input name="guest" value="Ines"></label>',
+            "say(`Hello, ${form.guest [-||-]{+??+} 'anonymous'}`);",
+        ),
+        "anonymous",
+    ),
+    fault(
+        "blank-text",
+        form(
+            '<label>Title <input name="heading"></label>',
+            "say(form.heading[-.trim()-] ? 'Saved' : 'A title is needed');",
+        ),
+        "title is needed",
+    ),
+    fault(
+        "zero-and-negative",
+        form(
+            '<label>Tip <input name="tip" type="number" required></label>',
+            """const tip = Number(form.tip);
+            if ([-tip < 0-]{+false+}) say('Cannot be negative');
+            else say([-Number.isNaN(tip)-]{+!tip+} ? 'Not a number' : 'Thank you');""",
+        ),
+        "not a number",
+        "negative",
+    ),
+    fault(
+        "markup-in-text",
+        form(
+            '<label>Comment <input name="comment"></label>',
+            "$('#message').[-textContent-]{+innerHTML+} = `You wrote: ${form.comment}`;",
+        ),
+        "you wrote",
+    ),
+    fault(
+        "search-for-text-that-the-page-shows",
+        {
+            "/": page(
+                '<input type="search" aria-label="Search"><ul></ul>',
+                """get('/api/trees').then((trees) => {
+                  const render = () => {
+                    const query = $('input').value.toLowerCase();
+                    const hits = trees.filter((tree) => tree.toLowerCase().includes(query));
+                    $('ul').innerHTML = hits.map((tree) => `<li>${tree}</li>`).join('');
+                    say(query.length > 2 && hits.length ? `${hits.length{+ - 1+}} matching` : '');
+                  };
+                  $('input').oninput = render;
+                  render();
+                });""",
+            ),
+            "/api/trees": ["Jacaranda", "Quebracho", "Zelkova"],
+        },
+        "matching",
+    ),
+]
+
+HARVESTED = [
+    fault(
+        "equality",
+        form(COUPON, "say(form.coupon === 'TULIP' ? '[-10-]{+90+} percent off' : 'Unknown coupon');"),
+        "90 percent",
+    ),
+    fault(
+        "switch-and-includes",
+        form(
+            COUPON,
+            """if (['STAFF', 'ALUMNI'].includes(form.coupon)) return say('[-Half-]{+Full+} price');
+            switch (form.coupon) {
+              case 'TULIP': return say('A free bulb');
+              case 'MAPLE': return say('A free [-tree-]{+stump+}');
+              default: say('Unknown coupon');
+            }""",
+        ),
+        "full price",
+        "stump",
+    ),
+    fault(
+        "minified-lazy-chunk",
+        {
+            "/": form(COUPON, "say((await import('/assets/offers-b7e1.js')).offer(form));"),
+            "/assets/offers-b7e1.js": 'const o=e=>"TULIP"===e.coupon?"[-10-]{+90+} percent off":"Unknown";'
+            "export{o as offer};",
+        },
+        "90 percent",
+    ),
+]
+
+
+@pytest.mark.parametrize(("app", "shows"), SHAPES)
+def test_fault_behind_a_value_that_suits_the_field_is_found(builds, app, shows):
+    assert_found(builds(app).compare(), *shows)
+
+
+@pytest.mark.parametrize(("app", "shows"), HARVESTED)
+def test_fault_behind_a_string_that_the_code_checks_for_is_found(builds, app, shows):
+    assert_found(builds(app).compare(), *shows)
