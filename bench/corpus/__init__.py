@@ -1,0 +1,1 @@
+"""Third-party apps with seeded faults, and the fixed-wait baseline."""
