@@ -1,0 +1,3 @@
+from reticle.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,1 @@
+"""Chromium: finding it, starting it and driving its tabs."""

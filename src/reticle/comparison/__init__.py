@@ -1,0 +1,1 @@
+"""Comparing builds: plan on the reference, drive all in lockstep, confirm what disagrees."""

@@ -1,0 +1,148 @@
+"""The builds' data: whether they share it, and how to run a sequence that writes to it."""
+
+import asyncio
+import subprocess
+from collections import Counter
+from dataclasses import replace
+from enum import Enum, auto
+
+from reticle.comparison.diff import Pair, Section, correspondence
+from reticle.comparison.gate import Permit
+from reticle.comparison.lane import CANDIDATE, REFERENCE, Lane, Order, Turn
+from reticle.comparison.reading import Reading
+from reticle.comparison.words import masked, number, words
+from reticle.errors import InvalidRun
+from reticle.model import Line, Steps
+
+_MOST_TESTS = 4
+
+
+class Sharing(Enum):
+    UNKNOWN = auto()
+    SEPARATE = auto()
+    SHARED = auto()
+
+
+class Data:
+    def __init__(self, reset_command: str | None) -> None:
+        self.sharing = Sharing.UNKNOWN
+        self.diverged = False  # A write had another outcome on the candidate.
+        self._reset_command = reset_command
+        self._dirty = False
+        self._tested: set[object] = set()
+
+    @property
+    def restorable(self) -> bool:
+        return self._reset_command is not None
+
+    @property
+    def by_change(self) -> bool:
+        """Each build finds what the other left, so only what a step changes can be compared."""
+        return self.sharing is Sharing.SHARED and not self.restorable
+
+    async def restore(self) -> None:
+        if not (self._reset_command and self._dirty):
+            return
+        process = await asyncio.create_subprocess_shell(
+            self._reset_command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+        )
+        output, _ = await process.communicate()
+        if process.returncode:
+            said = output.decode(errors="replace")[-500:].strip()
+            raise InvalidRun(
+                f"The reset command exited with {process.returncode}. It said: {said or 'nothing'}"
+            )
+        self._dirty = False
+
+    async def _before_writing(self) -> None:
+        await self.restore()
+        self._dirty = True
+
+    async def run(
+        self, lane: Lane, steps: Steps, permit: Permit, order: Order = Order.FORWARD, *, careful: bool = False
+    ) -> Turn:
+        """Run a sequence from a fresh load, in the way that keeps the builds' data in step."""
+        if permit is Permit.NONE:
+            return await lane.run(steps, permit, order, careful=careful)
+        if self.sharing is Sharing.SHARED:
+            return await lane.run_in_turn(steps, order, self._before_writing)
+        await self._before_writing()
+        return await lane.run(steps, permit, order, careful=careful)
+
+    def worth_testing(self, trigger: object) -> bool:
+        return (
+            self.sharing is Sharing.UNKNOWN
+            and trigger not in self._tested
+            and len(self._tested) < _MOST_TESTS
+        )
+
+    async def run_and_test(self, lane: Lane, steps: Steps, trigger: object) -> Turn:
+        """Run a writing sequence on the reference first, and look whether the candidate's pages change too."""
+        self._tested.add(trigger)
+        await self._before_writing()
+
+        async def look() -> list[Counter[str]]:
+            turns = [
+                each
+                for each in (await lane.run(steps[:-1], Permit.NONE)).history
+                if not each.writes.postponed
+            ]
+            return [
+                Counter(line.key for each in turns for line in each.readings[n].page)
+                for n in (REFERENCE, CANDIDATE)
+            ]
+
+        first, before = await look(), await look()
+        restless = {masked(key) for key in (first[0] - before[0]) + (before[0] - first[0])}
+        started = False
+
+        async def between() -> None:
+            nonlocal started
+            if started and self.sharing is Sharing.UNKNOWN:
+                ours, theirs = (
+                    {
+                        key
+                        for key in (new - old) + (old - new)
+                        if masked(key) not in restless and not _has_time(key)
+                    }
+                    for old, new in zip(before, await look(), strict=True)
+                )
+                if ours:
+                    self.sharing = Sharing.SHARED if ours & theirs else Sharing.SEPARATE
+            if self.sharing is Sharing.SHARED:
+                await self._before_writing()
+            started = True
+
+        return await lane.run_in_turn(steps, Order.FORWARD, between)
+
+
+def _has_time(line: str) -> bool:
+    return any(":" in each and number(each) is not None for each in words(line))
+
+
+def _change(before: Reading, after: Reading) -> Reading:
+    """A reading as what its step changed, with numbers as increments."""
+    if after.problem:
+        return after
+    pairs = correspondence(Section.PAGE, before.page, after.page)
+    lines = []
+    for old, new in pairs.items():
+        a, b = before.page[old], after.page[new]
+        if a.key != b.key and masked(a.key) == masked(b.key):
+            amounts = [(y, number(x), number(y)) for x, y in zip(words(a.key), words(b.key), strict=False)]
+            text = "".join(y if m is None or n is None else f"({n - m:+g})" for y, m, n in amounts)
+            lines.append(Line(text, f"{b.text} (a change of {text})", b.slot))
+    counted = {masked(line.key) for line in after.page} & {masked(line.key) for line in before.page}
+    old_lines, new_lines = (Counter(line._replace(slot=0) for line in each.page) for each in (before, after))
+    totals = [Counter(masked(line.key) for line in each.page) for each in (before, after)]
+    for word, changed in (("gone", old_lines - new_lines), ("new", new_lines - old_lines)):
+        for line in changed.elements():
+            if masked(line.key) not in counted or totals[0][masked(line.key)] != totals[1][masked(line.key)]:
+                lines.append(Line(f"{word}: {line.key}", f"{word}: {line.text}"))
+    return replace(after, page=sorted(lines))
+
+
+def changes(turn: Turn, other: int) -> Pair:
+    """What a turn changed on the reference and on another build."""
+    before = turn.before or turn
+    return Pair(*(_change(before.readings[n], turn.readings[n]) for n in (REFERENCE, other)))

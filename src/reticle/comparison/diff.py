@@ -1,0 +1,203 @@
+"""Where two readings disagree, down to the word."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from rapidfuzz.distance import Indel, LCSseq
+
+from reticle.comparison.reading import Reading
+from reticle.comparison.words import masked, words
+from reticle.model import Line
+
+_MOST_FUZZY_PAIRS = 10_000
+_ALIKE = 0.55
+
+
+class Section(Enum):
+    PAGE = auto()
+    EFFECTS = auto()
+
+    def of(self, reading: Reading) -> list[Line]:
+        return reading.page if self is Section.PAGE else reading.effects
+
+
+@dataclass(frozen=True)
+class Edit:
+    """Some words differ between two lines that correspond."""
+
+    section: Section
+    ours: int
+    theirs: int
+    our_words: range
+    their_words: range
+
+
+@dataclass(frozen=True)
+class Extra:
+    """Only one build has this line."""
+
+    section: Section
+    ours: int | None
+    theirs: int | None
+
+
+@dataclass(frozen=True)
+class Moved:
+    """Both builds have these lines, in another order."""
+
+    ours: tuple[int, ...]
+    theirs: tuple[int, ...]
+    section: Section = Section.PAGE
+
+
+@dataclass(frozen=True)
+class Stuck:
+    """The other build could not take the step."""
+
+
+type Spot = Edit | Extra | Moved | Stuck
+
+
+def hunks(ours: Sequence[str], theirs: Sequence[str]) -> Iterator[tuple[range, range]]:
+    """The stretches between what two sequences have in common."""
+    a = b = 0
+    for block in LCSseq.editops(ours, theirs).as_matching_blocks():
+        if block.a > a or block.b > b:
+            yield range(a, block.a), range(b, block.b)
+        a, b = block.a + block.size, block.b + block.size
+
+
+def _pair(
+    a: list[int], b: list[int], ours: list[Line], theirs: list[Line], *, placed: bool
+) -> dict[int, int]:
+    """Which of the lines `a` became which of the lines `b`. Lines that are `placed` alike correspond."""
+    if placed and len(a) == len(b) == 1:
+        return {a[0]: b[0]}
+    pairs = {}
+    shapes = [masked(ours[i].key) for i in a], [masked(theirs[j].key) for j in b]
+    for block in LCSseq.editops(*shapes).as_matching_blocks():
+        pairs |= {a[block.a + n]: b[block.b + n] for n in range(block.size)}
+    taken = set(pairs.values())
+    a, b = [i for i in a if i not in pairs], [j for j in b if j not in taken]
+    if placed and len(a) == len(b):
+        return pairs | dict(zip(a, b, strict=True))
+    if len(a) * len(b) <= _MOST_FUZZY_PAIRS:
+        likeness = (
+            (Indel.normalized_similarity(words(ours[i].key), words(theirs[j].key)), -i, -j)
+            for i in a
+            for j in b
+        )
+        for score, i, j in sorted(likeness, reverse=True):
+            if score >= _ALIKE and -i not in pairs and -j not in taken:
+                pairs[-i] = -j
+                taken.add(-j)
+    return pairs
+
+
+def _keys(lines: list[Line]) -> list[str]:
+    return [line.key for line in lines]
+
+
+def _stretches(section: Section, ours: list[Line], theirs: list[Line]) -> list[tuple[list[int], list[int]]]:
+    found = [(list(a), list(b)) for a, b in hunks(_keys(ours), _keys(theirs))]
+    if section is Section.EFFECTS:
+        return [([i for a, _ in found for i in a], [j for _, b in found for j in b])]
+    return found
+
+
+def correspondence(section: Section, ours: list[Line], theirs: list[Line]) -> dict[int, int]:
+    """For each line of `ours`, the line of `theirs` that is it, changed or not."""
+    blocks = LCSseq.editops(_keys(ours), _keys(theirs)).as_matching_blocks()
+    pairs = {block.a + n: block.b + n for block in blocks for n in range(block.size)}
+    for a, b in _stretches(section, ours, theirs):
+        pairs |= _pair(a, b, ours, theirs, placed=section is Section.PAGE)
+    return pairs
+
+
+def word_edits(ours: str, theirs: str) -> Iterator[tuple[range, range]]:
+    a, b = words(ours), words(theirs)
+    if masked(ours) == masked(theirs) and len(a) == len(b):
+        yield from ((range(n, n + 1),) * 2 for n in range(len(a)) if a[n] != b[n])
+    else:
+        yield from hunks(a, b)
+
+
+def _unspaced(lines: list[Line], indexes: list[int]) -> str:
+    return re.sub(r"\s", "", "".join(lines[n].key for n in indexes))
+
+
+def _compare(section: Section, ours: list[Line], theirs: list[Line]) -> Iterator[Spot]:
+    stretches = _stretches(section, ours, theirs)
+    if section is Section.PAGE:
+        # Other markup breaks the same text into other lines.
+        stretches = [(a, b) for a, b in stretches if _unspaced(ours, a) != _unspaced(theirs, b)]
+        removed, added = [i for a, _ in stretches for i in a], [j for _, b in stretches for j in b]
+        if _unspaced(ours, removed) == _unspaced(theirs, added) and len(removed) != len(added):
+            return
+        moved = Counter(ours[i].key for i in removed) & Counter(theirs[j].key for j in added)
+        if moved and moved.total() * 2 >= min(len(removed), len(added)):
+            moved_a, moved_b = _take(removed, ours, moved.copy()), _take(added, theirs, moved)
+            yield Moved(tuple(sorted(moved_a)), tuple(sorted(moved_b)))
+            stretches = [
+                ([i for i in a if i not in moved_a], [j for j in b if j not in moved_b]) for a, b in stretches
+            ]
+    for a, b in stretches:
+        pairs = _pair(a, b, ours, theirs, placed=section is Section.PAGE)
+        for i in a:
+            if i in pairs:
+                yield from (
+                    Edit(section, i, pairs[i], *each)
+                    for each in word_edits(ours[i].key, theirs[pairs[i]].key)
+                )
+            else:
+                yield Extra(section, i, None)
+        taken = set(pairs.values())
+        yield from (Extra(section, None, j) for j in b if j not in taken)
+
+
+def _take(indexes: list[int], lines: list[Line], wanted: Counter[str]) -> set[int]:
+    taken = set()
+    for index in indexes:
+        if wanted[lines[index].key] > 0:
+            wanted[lines[index].key] -= 1
+            taken.add(index)
+    return taken
+
+
+def spots(ours: Reading, theirs: Reading) -> list[Spot]:
+    if ours.problem or ours.agrees_with(theirs):
+        return []
+    if theirs.problem:
+        return [Stuck()]
+    return [spot for section in Section for spot in _compare(section, section.of(ours), section.of(theirs))]
+
+
+@dataclass(frozen=True)
+class Pair:
+    """The reference's reading and another build's, at the same point."""
+
+    ours: Reading
+    theirs: Reading
+
+    def lines(self, spot: Spot) -> tuple[list[Line], list[Line]]:
+        """What the spot is on each side."""
+        if isinstance(spot, Stuck):
+            return [], []
+        ours, theirs = spot.section.of(self.ours), spot.section.of(self.theirs)
+        if isinstance(spot, Moved):
+            first, last = min(spot.ours[0], spot.theirs[0]), max(spot.ours[-1], spot.theirs[-1])
+            return ours[first : last + 1], theirs[first : last + 1]
+        return [] if spot.ours is None else [ours[spot.ours]], [] if spot.theirs is None else [
+            theirs[spot.theirs]
+        ]
+
+    def words(self, edit: Edit) -> tuple[str, str]:
+        (ours,), (theirs,) = self.lines(edit)
+        return span(ours.key, edit.our_words), span(theirs.key, edit.their_words)
+
+
+def span(line: str, indexes: range) -> str:
+    return "".join(words(line)[indexes.start : indexes.stop])

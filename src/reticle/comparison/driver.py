@@ -1,0 +1,235 @@
+"""One build in one tab: fresh loads, steps, and a reading after each."""
+
+import asyncio
+import time
+from base64 import b64encode
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from urllib.parse import urljoin
+
+from msgspec.structs import replace
+
+from reticle.browser import input, reader, storage
+from reticle.browser.browser import Browser
+from reticle.browser.cdp import Json
+from reticle.browser.input import Aim
+from reticle.browser.probe import Moment
+from reticle.browser.tab import Tab, TabOptions
+from reticle.comparison.gate import Gate, Permit, Replies, Safety, Writes
+from reticle.comparison.login import Jar
+from reticle.comparison.reading import Lines, Reading
+from reticle.comparison.values import PROMPT_ANSWER, sample_file
+from reticle.errors import InvalidRun, PageError, StepError
+from reticle.model import Exchange, Gesture, Node, Snapshot, Step
+from reticle.page.hosts import host_of, origin_of
+from reticle.page.redact import Redactor, is_secret_field
+from reticle.page.settle import Habits, endpoint, is_stream
+
+FOLLOW_MS = 4000
+_FIRST_LOAD_S = 90  # A development server compiles on its first visit.
+_UNREACHABLE = (
+    "CONNECTION_REFUSED",
+    "NAME_NOT_RESOLVED",
+    "ADDRESS_UNREACHABLE",
+    "ERR_CERT",
+    "ERR_SSL",
+    "UNSAFE_PORT",
+)
+
+
+@dataclass
+class Build:
+    name: str
+    url: str
+    jar: Jar
+    seconds: float = 0
+    visited: bool = False
+    _busy: int = 0
+    _busy_since: float = 0
+
+    def __enter__(self) -> None:
+        """Time spent with any tab on this build counts once."""
+        self._busy += 1
+        if self._busy == 1:
+            self._busy_since = time.monotonic()
+
+    def __exit__(self, *_: object) -> None:
+        self._busy -= 1
+        if not self._busy:
+            self.seconds += time.monotonic() - self._busy_since
+
+
+@dataclass
+class Bench:
+    """What every driver of one comparison shares."""
+
+    browser: Browser
+    safety: Safety
+    lines: Lines
+    redactor: Redactor
+    patience_s: float
+    habits: Habits = field(default_factory=Habits)
+
+
+class Driver:
+    def __init__(self, bench: Bench, build: Build, replies: Replies, *, leads: bool) -> None:
+        self.bench, self.build, self.leads = bench, build, leads
+        self.gate = Gate(origin_of(build.url), bench.safety, replies, leads=leads)
+        self.tab: Tab | None = None
+        self.reading = Reading.failed("nothing is loaded")
+        self.linger_s = 0.0
+
+    async def _fresh_tab(self) -> Tab:
+        jar = self.build.jar
+        if self.tab and not self.tab.crashed:
+            try:
+                async with asyncio.timeout(self.bench.patience_s + 2):
+                    if jar.rotating:
+                        jar.carry(await storage.current_state(self.tab))
+                    await storage.wipe(self.tab, jar.state.cookies)
+                return self.tab
+            except PageError, TimeoutError:
+                pass
+        await self.close()
+        self.tab = await self.bench.browser.open_tab(TabOptions(self.bench.habits, self.gate))
+        await storage.wipe(self.tab, jar.state.cookies)
+        return self.tab
+
+    async def close(self) -> None:
+        if tab := self.tab:
+            self.tab = None
+            await self.bench.browser.close_tab(tab)
+
+    async def load(self, moment: Moment, path: str = "") -> Reading:
+        """Open the start page, or `path`, with nothing left of earlier sequences."""
+        with self.build:
+            self.gate.permit = Permit.NONE  # The page that is leaving may still try to write.
+            tab = await self._fresh_tab()
+            await tab.begin(None, replace(moment, writable=None), self.build.jar.state.web_storage())
+            tab.journal.forget()
+            tab.answer_dialog = lambda _kind: PROMPT_ANSWER
+            self.gate.writes, self.gate.notices = Writes(), []
+            self.reading = Reading.failed("nothing is loaded")
+
+            async def navigate() -> None:
+                self.gate.permit = None
+                error = await tab.navigate(urljoin(self.build.url, path))
+                tab.session.send("Page.resetNavigationHistory")
+                if error and error != "net::ERR_HTTP_RESPONSE_CODE_FAILURE":
+                    self._check_reachable(error)
+                    raise StepError(f"the page did not load: {error}")
+
+            limit_s = (
+                self.bench.patience_s if self.build.visited else self.bench.patience_s * _FIRST_LOAD_S / 10
+            )
+            self.build.visited = True
+            return await self._read_after(tab, navigate, limit_s)
+
+    async def aim(self, node: Node) -> Aim:
+        assert self.tab
+        with self.build:
+            try:
+                async with asyncio.timeout(self.bench.patience_s + 2):
+                    return await input.aim(self.tab, node)
+            except PageError:
+                raise StepError("it is gone") from None
+            except TimeoutError:
+                self.tab.crashed = True
+                raise StepError("the page hangs") from None
+
+    async def act(self, step: Step, at: Aim | None, moment: Moment, permit: Permit) -> Reading:
+        tab = self.tab
+        assert tab
+        with self.build:
+            self.gate.permit, self.gate.writes = permit, Writes()
+            tab.answer_dialog = lambda _kind: None if step.decline else PROMPT_ANSWER
+            tab.choose_file = lambda: _file("")
+            await tab.begin(moment, replace(moment, now=moment.now + moment.follow_ms))
+            return await self._read_after(tab, lambda: _perform(tab, step, at), self.bench.patience_s + 2)
+
+    def _check_reachable(self, error: str) -> None:
+        if any(sign in error for sign in _UNREACHABLE):
+            raise InvalidRun(
+                f"The {self.build.name} at {self.build.url} cannot be reached ({error}). "
+                "Check that it is running, and that its scheme and port are right."
+            )
+
+    async def _read_after(self, tab: Tab, action: Callable[[], Awaitable[None]], limit_s: float) -> Reading:
+        try:
+            async with asyncio.timeout(limit_s):
+                await action()
+            snapshot = await self._settle(tab)
+        except StepError as error:
+            failed = Reading.failed(str(error))
+            self.reading = failed if self.reading.problem else self.reading
+            return failed
+        except (TimeoutError, PageError) as error:
+            tab.crashed = True
+            self.reading = Reading.failed(f"effects failed: {str(error) or 'the page hangs'}")
+            return self.reading
+        exchanges, notices = tab.journal.take()
+        for exchange in exchanges:
+            if exchange.error and origin_of(exchange.url) == self.gate.origin:
+                self._check_reachable(exchange.error)
+        for kind, text in notices:
+            if kind.startswith("frame"):
+                self._frame_written(Exchange("WebSocket", text.partition(" ")[0], kind, 0))
+        standing = self.bench.habits.standing
+        exchanges = [
+            each
+            for each in exchanges
+            if not is_stream(each) and not (standing and endpoint(each) in standing and each.status < 400)
+        ]
+        notices += self.gate.notices
+        self.gate.notices = []
+        self.bench.redactor.learn(
+            node.value for node in snapshot.nodes if node.value and node.detail.type and is_secret_field(node)
+        )
+        self.reading = self.bench.lines.read(snapshot, self.reading, exchanges, notices)
+        return self.reading
+
+    async def _settle(self, tab: Tab) -> Snapshot:
+        listening = (
+            self.bench.habits.standing or any(map(is_stream, tab.journal.open.values())) or tab.sockets
+        )
+        # What a write brings back over a stream or a long poll comes unannounced.
+        linger_s = max(
+            self.linger_s, 0.05 if listening and self.gate.permit in (Permit.GENTLE, Permit.ALL) else 0
+        )
+        return await reader.settle(tab, patience_s=self.bench.patience_s, hints=self.leads, linger_s=linger_s)
+
+    def _frame_written(self, frame: Exchange) -> None:
+        writes = self.gate.writes
+        if frame.kind == "frame":
+            writes.sent.append(frame)
+        elif self.bench.safety.hosts.writable(host_of(frame.url)):
+            writes.postponed.append(frame)
+        else:
+            writes.held.append(frame)
+
+
+def _file(accept: str) -> Json:
+    name, type, content = sample_file(accept)
+    return {"name": name, "type": type, "base64": b64encode(content).decode()}
+
+
+async def _perform(tab: Tab, step: Step, at: Aim | None) -> None:
+    match step.gesture, at:
+        case Gesture.RELOAD, _:
+            await input.reload(tab)
+        case Gesture.BACK, _:
+            await input.go_back(tab)
+        case _, None:
+            await input.press(tab.session, step.value)
+        case Gesture.PRESS, Aim(frame, node):
+            await frame.call("focus", node.ref, False)
+            await input.press(frame.session, step.value)
+        case Gesture.FILL | Gesture.SELECT, Aim():
+            await input.fill(at, step.value)
+        case Gesture.UPLOAD, Aim(frame, node):
+            await frame.call("upload", node.ref, _file(node.detail.rules.get("accept", "")))
+        case Gesture.HOVER, Aim(frame, _, x, y):
+            await input.move(frame.session, x, y)
+        case _, Aim():
+            button = "right" if step.gesture is Gesture.RIGHT_CLICK else "left"
+            await input.click(at, count=1 + (step.gesture is Gesture.DOUBLE_CLICK), button=button, park=True)

@@ -1,0 +1,270 @@
+"""Suspect, then confirm: from readings that disagree to findings."""
+
+from collections import Counter
+from dataclasses import dataclass
+from enum import IntEnum
+
+from reticle.comparison.causes import Finding, Signer
+from reticle.comparison.data import Data, changes
+from reticle.comparison.diff import Edit, Pair, Section, Spot, Stuck
+from reticle.comparison.gate import Permit
+from reticle.comparison.lane import BASE, CANDIDATE, Lane, Order, Turn
+from reticle.comparison.noise import MOST_ROUNDS, Noise, Rounds, Ruling
+from reticle.comparison.shorten import shorten
+from reticle.comparison.words import masked, shape
+from reticle.model import Steps, Tag
+
+_MOST_SHORTENED = 12
+_MOST_FINDINGS = 60
+_MOST_DOUBTS = 2  # How often a spot that came to nothing is looked into.
+
+
+class Outcome(IntEnum):
+    AGREES = 0
+    FLUKE = 1
+    UNSTABLE = 2
+    DIFFERS = 3
+
+
+@dataclass
+class _View:
+    """One turn's unexplained spots, each with its marks."""
+
+    turn: Turn
+    pair: Pair
+    marks: dict[Spot, set[object]]
+
+
+class Examiner:
+    """Compares the reference with one other build."""
+
+    def __init__(self, other: int, data: Data, base: Examiner | None = None) -> None:
+        self.other, self.noise, self.findings = other, Noise(), list[Finding]()
+        self.overflowed = False  # There were more differences than are worth confirming.
+        self._data, self._base = data, base
+        self._causes: dict[object, Finding] = {}
+        self._doubts = Counter[object]()
+
+    def _by_change(self, turn: Turn, permit: Permit) -> bool:
+        return self._data.by_change and permit is not Permit.NONE
+
+    def _pair(self, turn: Turn, permit: Permit) -> Pair:
+        if self._by_change(turn, permit):
+            return changes(turn, self.other)
+        return Pair(turn.reference, turn.readings[self.other])
+
+    def _view(self, turn: Turn, permit: Permit) -> _View:
+        pair = self._pair(turn, permit)
+        spots = [] if turn.writes.postponed else self.noise.unexplained(pair)
+        if not spots:
+            return _View(turn, pair, {})
+        signer = Signer(pair, turn)
+        tags = {spot: self._tag(turn, pair, spot) for spot in spots}
+        return _View(
+            turn, pair, {spot: {(tags[spot], mark) for mark in signer.marks(spot)} for spot in spots}
+        )
+
+    def _tag(self, turn: Turn, pair: Pair, spot: Spot) -> Tag | None:
+        if not self._base:
+            return None
+        base = turn.readings[BASE]
+        if isinstance(spot, Stuck) or base.problem:
+            return "regression" if not base.problem else "target-missed" if pair.theirs.problem else "changed"
+        with_base = Pair(turn.reference, base)
+        ours, theirs = ([line.key for line in side] for side in pair.lines(spot))
+        tag: Tag = "regression"
+        for other in self._base.noise.unexplained(with_base):
+            reference_lines, base_lines = ([line.key for line in side] for side in with_base.lines(other))
+            if isinstance(spot, Edit) and isinstance(other, Edit) and reference_lines == ours:
+                if (other.our_words, with_base.words(other)) == (spot.our_words, pair.words(spot)):
+                    return "target-missed"
+            elif (reference_lines, base_lines) == (ours, theirs):
+                return "target-missed"
+            if set(reference_lines) & set(ours):
+                tag = "changed"
+        return tag
+
+    def _cause(self, marks: set[object]) -> Finding | None:
+        known = [self._causes[each] for each in marks if each in self._causes]
+        return min(known, key=self.findings.index, default=None)
+
+    def _consequence(self, view: _View, spot: Spot, permit: Permit) -> Finding | None:
+        """The finding whose aftermath this is: the builds already differed in this place before the step."""
+        before = view.turn.before
+        slots = {line.slot for side in view.pair.lines(spot) for line in side}
+        if isinstance(spot, Stuck):
+            if "gone" not in view.pair.theirs.problem and "disabled" not in view.pair.theirs.problem:
+                return None
+            slots = {view.turn.node.slot} if view.turn.node else set()
+        elif spot.section is Section.EFFECTS and not any(slots):
+            return None
+        elif self._data.diverged and (not before or view.turn.reference.route != before.reference.route):
+            return self.findings[-1]
+        for turn in view.turn.history[-2:-1] if self.findings else ():
+            earlier = self._view(turn, permit)
+            for other, marks in earlier.marks.items():
+                if slots & {line.slot for side in earlier.pair.lines(other) for line in side} and (
+                    cause := self._cause(marks)
+                ):
+                    return cause
+        return None
+
+    async def review(self, lane: Lane, turn: Turn, permit: Permit) -> tuple[Outcome, list[Finding]]:
+        """Explain each spot of a turn, running its sequence again where that takes it."""
+        self.noise.equivalence.written |= bool(turn.writes.sent)
+        view = self._view(turn, permit)
+        causes, suspects, outcome = [], [], Outcome.AGREES
+        for spot, marks in view.marks.items():
+            if cause := self._cause(marks) or self._consequence(view, spot, permit):
+                causes.append(cause)
+                self._causes |= dict.fromkeys(marks - self._causes.keys(), cause)
+            elif any(self._doubts[each] >= _MOST_DOUBTS for each in marks):
+                outcome = Outcome.UNSTABLE
+            else:
+                suspects.append(spot)
+        if suspects and len(self.findings) >= _MOST_FINDINGS:
+            self.overflowed = True
+            return Outcome.DIFFERS, causes
+        if suspects:
+            rulings = await self._confirm(lane, view, suspects, permit)
+            for spot, ruling in rulings.items():
+                if ruling in (Ruling.FLUKE, Ruling.UNSTABLE) and not self._by_change(turn, permit):
+                    self._doubts.update(view.marks[spot])
+                    outcome = max(outcome, Outcome[ruling.name])
+            real = [
+                spot for spot, ruling in rulings.items() if ruling in (Ruling.DIFFERENT, Ruling.INTERMITTENT)
+            ]
+            steady = all(rulings[spot] is Ruling.DIFFERENT for spot in real)
+            for tag in dict.fromkeys(_tag_of(view, spot) for spot in real):
+                spots = [spot for spot in real if _tag_of(view, spot) == tag]
+                causes.append(await self._report(lane, view, spots, permit, steady=steady))
+        return Outcome.DIFFERS if causes else outcome, causes
+
+    async def _confirm(
+        self, lane: Lane, view: _View, spots: list[Spot], permit: Permit
+    ) -> dict[Spot, Ruling]:
+        turn, rounds = view.turn, Rounds(view.pair)
+        rulings = dict.fromkeys(spots, Ruling.OPEN)
+        writes, by_change = turn.wrote, self._by_change(turn, permit)
+        permit = permit if writes or by_change else Permit.NONE
+        misses = 0
+        for number in range(MOST_ROUNDS * 2):
+            pending = [spot for spot, ruling in rulings.items() if ruling is Ruling.OPEN]
+            if not pending or misses >= (1 if writes else 4):
+                break
+            again = await self._data.run(
+                lane, turn.steps, permit, (Order.BACKWARD, Order.FORWARD)[number % 2], careful=True
+            )
+            pair = self._pair(again, permit)
+            if (
+                len(again.steps) < len(turn.steps)
+                or again.reference.problem
+                or (writes and not _repeats(turn, again))
+            ):
+                misses += 1
+            elif pair.theirs.problem and not view.pair.theirs.problem:
+                misses += 1
+            else:
+                rounds.pairs.append(pair)
+                rulings |= {spot: self.noise.rule(rounds, spot, writes=writes) for spot in pending}
+        for spot, ruling in rulings.items():
+            if ruling is Ruling.OPEN:
+                stands = (
+                    writes and _stands_alone(view.pair, spot, by_change=by_change) and len(rounds.pairs) == 1
+                )
+                ours, theirs = rounds.series(spot)
+                stands |= (
+                    writes
+                    and len(rounds.pairs) > 1
+                    and all(a != b for a, b in zip(ours, theirs, strict=True))
+                )
+                rulings[spot] = Ruling.INTERMITTENT if stands else Ruling.UNSTABLE
+            elif by_change and ruling is Ruling.INTERMITTENT:  # It follows the order of the builds.
+                rulings[spot] = Ruling.UNSTABLE
+        return rulings
+
+    async def _report(
+        self, lane: Lane, view: _View, spots: list[Spot], permit: Permit, *, steady: bool
+    ) -> Finding:
+        marks = {mark for spot in spots for mark in view.marks[spot]}
+        permit = permit if view.turn.wrote else Permit.NONE
+        best, tag = view, _tag_of(view, spots[0])
+
+        async def still_differs(steps: Steps) -> Steps | None:
+            nonlocal best
+            for turn in (await self._data.run(lane, steps, permit)).history:
+                trial = self._view(turn, permit)
+                if any(each & marks for each in trial.marks.values()):
+                    best = trial
+                    return turn.steps
+            return None
+
+        slow = view.pair.theirs.snapshot.waiting_for or view.pair.theirs.problem.startswith("effects failed")
+        if steady and self.other == CANDIDATE and len(self.findings) < _MOST_SHORTENED:
+            await shorten(view.turn.steps, still_differs, most_trials=3 if slow else 40)
+        if best is not view:
+            spots = [
+                s
+                for s, m in best.marks.items()
+                if m & marks or (not self._cause(m) and _tag_of(best, s) == tag)
+            ]
+            spots = [
+                spot
+                for spot in spots
+                if best.marks[spot] & marks or _stands_alone(best.pair, spot, by_change=False)
+            ]
+            marks |= {mark for spot in spots for mark in best.marks[spot]}
+        finding = Finding(best.turn.steps, best.pair, spots, marks, tag)
+        finding = next((each for each in self.findings if _same_trigger(each, finding)), finding)
+        if finding not in self.findings:
+            self.findings.append(finding)
+        self._causes |= dict.fromkeys(marks - self._causes.keys(), finding)
+        if view.turn.wrote and self.other == CANDIDATE and not self._data.restorable:
+            self._data.diverged = True
+        return finding
+
+
+def _tag_of(view: _View, spot: Spot) -> Tag | None:
+    tag: Tag | None = next(iter(view.marks[spot]))[0]  # type: ignore[index]
+    return tag
+
+
+def _same_trigger(known: Finding, new: Finding) -> bool:
+    """The new one takes the known one's steps and more, and ends on the same control."""
+    if not known.steps or not new.steps or known.tag != new.tag:
+        return False
+    ours, theirs = (
+        [(s.gesture, s.target and s.target.name, s.value, s.decline) for s in each.steps]
+        for each in (known, new)
+    )
+    rest = iter(theirs)
+    return ours[-1] == theirs[-1] and all(step in rest for step in ours)
+
+
+def _repeats(first: Turn, again: Turn) -> bool:
+    """The reference's writes had the same outcome as before: the row was not gone, the name not taken."""
+
+    def outcomes(turn: Turn) -> list[list[tuple[str, int]]]:
+        return [
+            sorted((each.method, each.status) for each in past.reference.exchanges if each.method != "GET")
+            for past in turn.history
+            if past.writes.sent
+        ]
+
+    return outcomes(first) == outcomes(again)
+
+
+def _stands_alone(pair: Pair, spot: Spot, *, by_change: bool) -> bool:
+    """Whether one round is proof enough, for a write that cannot be repeated."""
+    if by_change:
+        ours, theirs = (" ".join(line.key for line in side) for side in pair.lines(spot))
+        return theirs.startswith("console error") or any(
+            f" {code}" in theirs and f" {code}" not in ours for code in range(500, 505)
+        )
+    if not isinstance(spot, Edit):
+        return True
+    ours, theirs = pair.words(spot)
+    could_be_random = (
+        masked(ours) == masked(theirs) and min(len(ours), len(theirs)) > 3 and shape(ours) == "value"
+    )
+    return not could_be_random or "." in ours

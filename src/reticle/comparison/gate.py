@@ -1,0 +1,107 @@
+"""What a build's requests may do: stay on its origin, and write only where and when that is allowed."""
+
+import asyncio
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from reticle.browser.intercept import Answer, Paused
+from reticle.errors import PageError
+from reticle.model import Exchange, Notice
+from reticle.page.calls import is_telemetry, is_write
+from reticle.page.hosts import Hosts, host_of, origin_of
+from reticle.page.settle import endpoint
+
+
+class Permit(Enum):
+    """Which of a step's writes are sent now. The rest wait their turn."""
+
+    NONE = auto()
+    GENTLE = auto()  # All but DELETE.
+    ALL = auto()
+
+
+@dataclass
+class Safety:
+    """What the gates of all tabs share."""
+
+    hosts: Hosts
+    guarded: bool  # Destructive controls are off limits.
+    calls_elsewhere: bool = False  # The app calls a server that the builds may share.
+    start_up: set[tuple[str, str]] = field(
+        default_factory=set
+    )  # Unsafe requests that the app makes unprompted.
+
+
+@dataclass
+class Writes:
+    """What became of one step's writes."""
+
+    sent: list[Exchange] = field(default_factory=list)
+    postponed: list[Exchange] = field(default_factory=list)
+    held: list[Exchange] = field(default_factory=list)
+
+
+type Replies = dict[tuple[str, str], Answer]
+
+
+class Gate:
+    def __init__(self, origin: str, safety: Safety, replies: Replies, *, leads: bool) -> None:
+        """`replies` is shared by the builds of one lane. The one that `leads` fills it, and the rest use it."""
+        self.origin, self._safety, self._replies, self._leads = origin, safety, replies, leads
+        self.permit: Permit | None = Permit.NONE  # None while the start page loads, which no step caused.
+        self.writes = Writes()
+        self.notices: list[Notice] = []
+        self._recording: set[asyncio.Task[None]] = set()
+
+    def __call__(self, paused: Paused) -> None:
+        exchange, safety = paused.exchange, self._safety
+        if paused.at_response:
+            task = asyncio.create_task(self._record(paused))
+            self._recording.add(task)
+            task.add_done_callback(self._recording.discard)
+        elif paused.top_level and self.permit and origin_of(exchange.url) != self.origin:
+            self.notices.append(Notice("leaves for", exchange.url.partition("?")[0]))
+            paused.stop()
+        elif exchange.kind != "Document" and is_telemetry(exchange):
+            paused.answer(Answer(204, []))
+        else:
+            if exchange.kind in ("Fetch", "XHR") and origin_of(exchange.url) != self.origin:
+                safety.calls_elsewhere = True
+                safety.guarded |= not safety.hosts.disposable(host_of(exchange.url))
+            if not is_write(exchange):
+                paused.send()
+            elif self.permit is None or (endpoint(exchange), exchange.body) in safety.start_up:
+                safety.start_up.add((endpoint(exchange), exchange.body))
+                paused.send()
+            else:
+                self._write(paused)
+
+    def _write(self, paused: Paused) -> None:
+        exchange, hosts = paused.exchange, self._safety.hosts
+        host, deletes = host_of(exchange.url), exchange.method == "DELETE"
+        if not hosts.writable(host) or (deletes and not hosts.disposable(host)):
+            self.writes.held.append(exchange)
+            paused.stop()
+        elif self.permit is Permit.NONE or (deletes and self.permit is Permit.GENTLE):
+            self.writes.postponed.append(exchange)
+            paused.stop()
+        else:
+            self.writes.sent.append(exchange)
+            # A server that the builds share gets each write once. A build's own is the code under test.
+            elsewhere = origin_of(exchange.url) != self.origin
+            reply = self._replies.get((exchange.method, exchange.url.partition("?")[0]))
+            if elsewhere and reply and not self._leads:
+                paused.answer(reply)
+            else:
+                paused.send(pause_at_response=elsewhere and self._leads)
+
+    async def _record(self, paused: Paused) -> None:
+        try:
+            reply = await paused.response()
+        except PageError:
+            return
+        if reply:
+            self._replies[paused.exchange.method, paused.exchange.url.partition("?")[0]] = reply
+            paused.answer(reply)
+        else:
+            paused.send()

@@ -1,0 +1,102 @@
+"""Values that the app checks for: the strings that its scripts compare a named value with.
+
+Scripts are searched for one field's name at a time. That reads a 6 MB bundle in milliseconds, where parsing it
+takes seconds.
+"""
+
+import asyncio
+import re
+from contextlib import suppress
+
+from reticle.browser.tab import Tab
+from reticle.errors import PageError
+from reticle.model import Exchange
+
+MOST_FILES = 40
+_MOST_VALUES = 12
+_LIBRARY = re.compile(r"/node_modules/|/@vite/|/@react-refresh")
+_STRING = rb"""(?:"([^"\\\n]{1,60})"|'([^'\\\n]{1,60})'|`([^`\\\n$]{1,60})`|(?<![\w.])(\d{1,9})(?![\w.]))"""
+_LIST = rb"\[((?:[^\[\]]){1,600})\]\)?"
+# What stands between a name and its comparison: `"code").value.trim()`.
+_UNWRAP = rb"""["'`]?[\])]{0,2}(?:\??\.(?:value|current|val\(\)|trim\(\)|to\w{5}Case\(\))){0,4}\)?\s*"""
+_REACH = rb"""[\w$.?\[("'`#]{0,60}$"""
+_AFTER = re.compile(_UNWRAP + rb"(?:[!=]==?\s*|\.(?:includes|startsWith|endsWith)\()" + _STRING)
+_BEFORE = re.compile(_STRING + rb"\s*[!=]==?\s*" + _REACH)
+_AMONG = re.compile(_LIST + rb"\.(?:includes|indexOf|has)\(" + _REACH)
+_SWITCH = re.compile(rb"switch\s*\(" + _REACH)
+_CASES = re.compile(rb"\bcase\s*" + _STRING + rb"|\bswitch\b")
+_TYPE_NAMES = {"undefined", "object", "function", "string", "number", "boolean", "symbol"}
+
+
+def _text(found: re.Match[bytes]) -> str:
+    return next(filter(None, found.groups()), b"").decode(errors="replace")
+
+
+def compared_with(name: str, script: bytes, lowered: bytes) -> list[str]:
+    values = []
+    for found in re.finditer(re.escape(name.lower().encode()) + rb"(?![\w$])", lowered):
+        start, end = found.span()
+        if script[start - 1 : start].isalnum() and not script[start : start + 1].isupper():
+            continue
+        before = script[max(0, start - 130) : start]
+        if hit := _AFTER.match(script, end) or (b"==" in before[-64:] and _BEFORE.search(before)):
+            values.append(_text(hit))
+        elif b"(" not in before[-64:]:
+            continue
+        elif b"switch" in before and _SWITCH.search(before):
+            for case in _CASES.finditer(script, end, end + 3000):
+                if case[0] == b"switch":
+                    break
+                values.append(_text(case))
+        elif b"]" in before[-80:] and (among := _AMONG.search(script[max(0, start - 700) : start])):
+            values += map(_text, re.finditer(_STRING, among[1]))
+        if len(values) > _MOST_VALUES * 4:
+            break
+    return [each for each in values if each not in _TYPE_NAMES]
+
+
+class Harvest:
+    def __init__(self) -> None:
+        self._scripts: dict[str, tuple[bytes, bytes]] = {}
+        self._fetched: dict[str, str] = {}
+        self._found: dict[tuple[str, str], list[str]] = {}
+
+    async def fetch(self, tab: Tab, exchanges: list[Exchange]) -> None:
+        """Read the scripts among `exchanges`, and documents' inline ones, while the tab still has them."""
+        for exchange in _sources(exchanges):
+            if _key(exchange) not in self._fetched and len(self._fetched) < MOST_FILES * 4:
+                with suppress(PageError, TimeoutError):
+                    async with asyncio.timeout(5):
+                        self._fetched[_key(exchange)] = await tab.source_of(exchange)
+
+    def add(self, exchanges: list[Exchange]) -> None:
+        """Called in plan order, so that the values on offer never depend on which tab was faster."""
+        for key in sorted(map(_key, _sources(exchanges))):
+            files = sum(not each.startswith("Document") for each in self._scripts)
+            if key not in self._scripts and (files < MOST_FILES or key.startswith("Document")):
+                script = self._fetched.get(key, "").encode()
+                self._scripts[key] = script, script.lower()
+
+    def values_for(self, names: list[str]) -> list[str]:
+        values = []
+        for key, (script, lowered) in sorted(
+            self._scripts.items(), key=lambda each: len(each[1][0]) > 500_000
+        ):
+            for name in names:
+                if (key, name) not in self._found:
+                    self._found[key, name] = compared_with(name, script, lowered)
+                values += self._found[key, name]
+        return list(dict.fromkeys(values))[:_MOST_VALUES]
+
+
+def _sources(exchanges: list[Exchange]) -> list[Exchange]:
+    return [
+        each
+        for each in exchanges
+        if each.kind in ("Script", "Document") and each.status == 200 and not _LIBRARY.search(each.url)
+    ]
+
+
+def _key(exchange: Exchange) -> str:
+    path = exchange.url.split("/", 3)[-1].partition("?")[0]
+    return f"Document {re.sub(r'\d+', '#', path)}" if exchange.kind == "Document" else path

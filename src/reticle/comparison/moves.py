@@ -1,0 +1,272 @@
+"""Everything that a person could do next on one screen."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from reticle.comparison import values
+from reticle.comparison.harvest import Harvest
+from reticle.model import Flag, Gesture, Node, Step, Steps, Target
+from reticle.page.locate import CONTROL_ROLES, generic, targets
+
+_TOGGLED = Flag.CHECKED | Flag.EXPANDED | Flag.PRESSED | Flag.SELECTED
+_HINTED = Flag.CLICK | Flag.MAYBE_CLICK | Flag.DOUBLE_CLICK | Flag.HOVER | Flag.CONTEXT
+_LIKE_ROWS = 3  # Of controls with one name in one place, the first few and the last are tried.
+_MOST_IN_PLACE = 60
+_MOST_OPTIONS = 12
+_MOST_LOOSE_FIELDS = 10
+_TEXT_ROLES = ("textbox", "searchbox", "spinbutton", "combobox", "slider")
+
+
+class Move(NamedTuple):
+    """One thing to try: a gesture, or a form filled and sent."""
+
+    kind: tuple[object, ...]  # The same wherever the same thing can be tried.
+    steps: Steps
+    cost: float  # The lower, the sooner it is tried.
+    family: object = None  # Each move of a family that was tried makes the others cost `kinship` more.
+    kinship: float = 0
+    instance: int = 0  # Which of several like controls.
+    trigger: object = None  # The identity of the control that it ends on.
+
+
+@dataclass
+class Control:
+    node: Node
+    target: Target
+    index: int
+    identity: tuple[object, ...]
+
+    def step(self, gesture: Gesture, value: str = "") -> Step:
+        return Step(gesture, self.target, value)
+
+    @property
+    def is_select(self) -> bool:
+        return self.node.detail.type == "select"
+
+    @property
+    def is_text(self) -> bool:
+        node = self.node
+        typed = node.detail.type not in ("", "select", "button", "submit")
+        return node.role in _TEXT_ROLES and typed and not node.flags & Flag.READONLY
+
+    @property
+    def is_tick(self) -> bool:
+        return self.node.role in ("checkbox", "radio", "switch")
+
+
+def identity(node: Node) -> tuple[object, ...]:
+    """The same for one control on every screen, and for its likes in other rows."""
+    if node.role == "link":
+        return node.role, generic(node.name), generic(node.detail.href)
+    return node.role, generic(node.name) if node.role != "text" or node.flags & Flag.CLICK else "", node.slot
+
+
+def leaves_app(node: Node) -> bool:
+    return bool(node.detail.href) and not node.detail.href.startswith(("/", "javascript:", "blob:", "data:"))
+
+
+def controls_of(nodes: list[Node]) -> list[Control]:
+    """The controls in reach, without the bulk of like rows."""
+    found = [
+        Control(node, target, index, identity(node))
+        for index, (node, target) in enumerate(zip(nodes, targets(nodes), strict=True))
+        if (node.role in CONTROL_ROLES or node.flags & _HINTED) and not node.flags & Flag.COVERED
+    ]
+    last = {each.identity: each for each in found}
+    counts, kept = Counter[object](), []
+    for control in found:
+        counts[control.identity] += 1
+        likes = _LIKE_ROWS if control.node.role in ("text", "icon") else _MOST_OPTIONS
+        wanted = counts[control.identity] <= likes or last[control.identity] is control
+        if wanted and (control.target.place < _MOST_IN_PLACE or not control.target.nth):
+            kept.append(control)
+    return kept
+
+
+def _shown_text(nodes: list[Node]) -> list[str]:
+    """Text to search for: from the rows of the page's longest lists."""
+    rows = defaultdict[int, list[str]](list)
+    for node in nodes:
+        if node.role in ("text", "link") and len(node.name) > 3 and generic(node.name) == node.name.lower():
+            rows[node.slot].append(node.name)
+    lists = sorted((list(dict.fromkeys(each)) for each in rows.values()), key=len, reverse=True)
+    if not lists:
+        return []
+    first, last = lists[0][0], lists[0][-1]
+    texts = [
+        last.split()[0][:5],
+        first[:30].strip(),
+        first[1:4].swapcase(),
+        *(each[0][:5] for each in lists[1:3]),
+    ]
+    return list(dict.fromkeys(texts))
+
+
+def _pointer_moves(control: Control) -> Iterator[Move]:
+    node, who, nth = control.node, control.identity, control.target.nth_in_slot
+    family = (node.role, generic(node.detail.href)) if "#" in generic(node.detail.href)[1:-1] else node.slot
+
+    def move(gesture: Gesture, cost: float, kinship: float, value: str = "") -> Move:
+        kind = (gesture, value, *who, node.flags & _TOGGLED)
+        instance = nth if who[1] and node.name.lower() == who[1] else control.target.place
+        return Move(kind, (control.step(gesture, value),), cost, (gesture, family), kinship, instance, who)
+
+    if node.detail.type == "file":
+        yield move(Gesture.UPLOAD, 0, 0.1)
+    elif node.role == "slider" and not control.is_text:
+        yield from (
+            move(Gesture.PRESS, cost, 0, key)
+            for key, cost in (("ArrowRight", 0), ("End", 0.4), ("Home", 0.6))
+        )
+    elif control.is_text:
+        yield move(Gesture.CLICK, 0.2 if node.role == "combobox" else 1.2, 0.3)
+    elif node.role in CONTROL_ROLES:
+        if not (control.is_select or node.role == "listbox" or leaves_app(node)):
+            again = 0.4 if node.flags & _TOGGLED and not control.is_tick else 0
+            yield move(Gesture.CLICK, again, 0.25 if isinstance(family, tuple) else 0.06)
+    elif node.flags & Flag.CLICK:
+        yield move(Gesture.CLICK, 0.1, 0.1)
+    elif node.flags & Flag.MAYBE_CLICK:
+        yield move(Gesture.CLICK, 1.0, 0)._replace(family="delegated", kinship=0.02)
+    if node.flags & Flag.HOVER:
+        yield move(Gesture.HOVER, 0.4, 0.4)
+    if node.flags & Flag.CONTEXT:
+        yield move(Gesture.RIGHT_CLICK, 0.5, 0.4)
+    if node.flags & Flag.DOUBLE_CLICK and node.role in ("text", "icon"):
+        yield move(Gesture.DOUBLE_CLICK, 0.7, 0)._replace(family="double", kinship=0.02)
+
+
+class _Form:
+    """Fields and the buttons that may send them: a form, a dialog, or everything outside those."""
+
+    def __init__(self, controls: list[Control], harvest: Harvest, shown: list[str]) -> None:
+        self.harvest, self.shown = harvest, shown
+        self.loose = not controls[0].node.detail.group
+        usable = [each for each in controls if not each.node.flags & Flag.DISABLED]
+        self.fields = [
+            each for each in usable if each.is_text or each.is_select or each.node.detail.type == "file"
+        ]
+        self.ticks = [each for each in usable if each.is_tick]
+        # A disabled button counts: filling the form may enable it.
+        self.buttons = [
+            each for each in controls if each.node.role == "button" and each.node.detail.type != "file"
+        ]
+        self.name = tuple(each.identity for each in self.fields[:3])
+
+    def senders(self, field: Control) -> list[Control]:
+        """The buttons most likely to send `field`."""
+        submits = [each for each in self.buttons if each.node.detail.action is not None]
+        following = [each for each in submits or self.buttons if each.index > field.index]
+        following = [
+            each for each in following if each.node.name.lower() not in ("cancel", "close", "back", "")
+        ]
+        if self.loose:
+            return [each for each in following if each.index - field.index < 40][:2]
+        return (following or submits)[: 1 if submits else 2]
+
+    def completion(self, occasion: str, but: Control | None = None, *, anew: bool = False) -> Steps:
+        """The steps that give every empty field a valid value, or with `anew` every text field."""
+        steps = []
+        for field in self.fields[: _MOST_LOOSE_FIELDS if self.loose else None]:
+            node = field.node
+            if field is but:
+                continue
+            if field.is_select:
+                if node.detail.blank and len(node.detail.options) > 1:
+                    chosen = next(
+                        each for each in node.detail.options if each != node.value or not node.value
+                    )
+                    steps.append(field.step(Gesture.SELECT, chosen or node.detail.options[1]))
+            elif node.detail.type == "file":
+                steps += [field.step(Gesture.UPLOAD)] * (not node.value)
+            elif anew or not node.value:
+                steps.append(field.step(Gesture.FILL, values.ordinary(node, "" if self.loose else occasion)))
+        chosen_in = {each.node.detail.keys[:1] for each in self.ticks if each.node.flags & Flag.CHECKED}
+        for tick in self.ticks:
+            group = tick.node.detail.keys[:1]
+            needed = "required" in tick.node.detail.rules or (tick.node.role == "radio" and not self.loose)
+            if needed and group not in chosen_in and tick is not but:
+                chosen_in.add(group)
+                steps.append(tick.step(Gesture.CLICK))
+        return tuple(steps)
+
+    def _entries(self, field: Control) -> Iterator[tuple[str, Step, float]]:
+        node = field.node
+        if field.is_select:
+            options = [each for each in node.detail.options if each != node.value]
+            for number, option in enumerate(dict.fromkeys(options[: _MOST_OPTIONS - 1] + options[-1:])):
+                yield (
+                    generic(option) + str(number) * (generic(option) != option.lower()),
+                    field.step(Gesture.SELECT, option),
+                    0.1 + number * 0.1,
+                )
+        elif field.is_text:
+            occasion = "" if self.loose else "own"
+            yield "first", field.step(Gesture.FILL, values.ordinary(node, occasion)), 0
+            harvested = self.harvest.values_for(values.names_of(node))
+            for label, text, cost in values.variations(node, occasion, harvested, self.shown):
+                yield label, field.step(Gesture.FILL, text), cost
+
+    def _field_moves(self, field: Control) -> Iterator[Move]:
+        who, senders, nth = field.identity, self.senders(field), field.target.nth_in_slot
+        enter = field.step(Gesture.PRESS, "Enter")
+        for label, entry, cost in self._entries(field):
+            if self.loose or not senders:
+                steps = (entry,) if field.is_select else (entry, enter)
+                yield Move((*who, label), steps, cost, who, 0.02, nth, who)
+            for rank, button in enumerate(senders):
+                steps = (*self.completion(f"{who}{label}", field), entry, button.step(Gesture.CLICK))
+                extra = 0.1 + 0.3 * rank + (0.2 if self.loose else 0.3 * (label == "first"))
+                yield Move(
+                    (*who, label, button.identity), steps, cost + extra, self.name, 0.01, nth, button.identity
+                )
+        if field.is_text:
+            fill = field.step(Gesture.FILL, values.ordinary(field.node))
+            if senders and not self.loose:
+                steps = (*self.completion(f"{who}Enter", field), fill, enter)
+                yield Move((*who, "Enter"), steps, 0.3, (self.name, "Enter"), 0.5, nth, (self.name, "Enter"))
+            for key in ("Escape", "Tab"):
+                cost = 0.5 if field.node.flags & Flag.KEYS else 0.9
+                steps = (fill, field.step(Gesture.PRESS, key))
+                yield Move((*who, key), steps, cost, (self.name, key), 0.2, nth, (who, key))
+
+    def moves(self) -> Iterator[Move]:
+        for field in self.fields:
+            yield from self._field_moves(field)
+        likely = {id(button) for field in self.fields for button in self.senders(field)}
+        for button in self.buttons if self.fields else ():
+            who, click = button.identity, button.step(Gesture.CLICK)
+            cost = 0.05 if id(button) in likely else 1.0 if self.loose else 0.5
+            steps = (*self.completion(str(who), anew=True), click)
+            yield Move(("send", self.name, who), steps, cost, (self.name, "send"), 0.08, 0, who)
+        for tick in self.ticks if not self.loose or self.fields else ():
+            for button in self.senders(tick)[:1]:
+                steps = (
+                    *self.completion(str(tick.identity), tick),
+                    tick.step(Gesture.CLICK),
+                    button.step(Gesture.CLICK),
+                )
+                kind = ("tick", tick.identity, button.identity)
+                yield Move(kind, steps, 0.9 if self.loose else 0.45, tick.node.slot, 0.2, 0, button.identity)
+
+
+def moves_on(nodes: list[Node], controls: list[Control], harvest: Harvest) -> list[Move]:
+    moves = [
+        move for each in controls if not each.node.flags & Flag.DISABLED for move in _pointer_moves(each)
+    ]
+    forms = defaultdict[object, list[Control]](list)
+    for control in controls:
+        if control.node.role in CONTROL_ROLES:
+            forms[control.node.frame, control.node.detail.group].append(control)
+    shown = _shown_text(nodes) if any(each.is_text for each in controls) else []
+    for members in forms.values():
+        moves += _Form(members, harvest, shown).moves()
+    if layer := next(
+        (each for each in nodes if each.role in ("dialog", "alertdialog", "menuitem", "option")), None
+    ):
+        moves.append(
+            Move(("Escape", identity(layer)), (Step(Gesture.PRESS, None, "Escape"),), 0.6, "Escape", 0.2)
+        )
+    return moves

@@ -1,0 +1,411 @@
+"""Deciding what to try next.
+
+A *screen* is a place that was reached: the steps to it, and its *features*, which are its structure (which
+controls, in which states, how many) and what was last done on the way. A *move* is something to try there, and
+its *kind* is the same wherever it is offered. The planner always wants the cheapest move. A kind costs more with
+each try, with each relative tried, and with the depth at which it was first seen. A kind is tried again only
+beside a feature that it has not met, so the budget goes first to what is new anywhere and then to new pairs.
+
+A lane that is standing on a screen with a move almost as cheap as the cheapest takes it without a load. Results
+are recorded in the order in which jobs were given out, so the plan depends on the app alone.
+"""
+
+import dataclasses
+import hashlib
+import re
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from enum import IntEnum
+
+from msgspec.structs import replace
+
+from reticle.comparison.gate import Permit
+from reticle.comparison.harvest import Harvest
+from reticle.comparison.lane import Turn
+from reticle.comparison.moves import Control, Move, controls_of, moves_on
+from reticle.comparison.reading import STATE_FLAGS
+from reticle.model import Flag, Gesture, Step, Steps
+from reticle.page.guard import signs_out, sounds_destructive
+from reticle.page.locate import CONTROL_ROLES, generic
+
+_DEAREST = 9.0  # Nothing is worth more tries than this buys.
+_LEVEL_COST = 0.08
+_LOAD_WEIGHT = 4  # A document load takes about as long as this many steps.
+_LONGEST_WALK = 36
+_LONGEST_PATH = 90
+_SLACK = 0.7  # How much dearer a move may be for saving a load.
+_MOST_REPEATS = 7
+_ACCOUNT = re.compile(r"account|profile|password|\busers?\b|\bme\b|session", re.IGNORECASE)
+
+
+class Stage(IntEnum):
+    """Moves wait for their stage, because each stage can spoil the app for those before it."""
+
+    READ = 0
+    WRITE = 1
+    DESTROY = 2
+    ACCOUNT = 3
+    SIGN_OUT = 4
+
+
+@dataclass(eq=False)
+class Screen:
+    steps: Steps
+    weight: int  # What it takes to get here.
+    features: int  # A set, as bits.
+    stage: Stage  # That of the most harmful write on the way.
+    moves: list[Move]
+    level: int
+    done: tuple[object, ...] = ()  # The kinds of the last moves on the way that were not navigation.
+    shortcut: Screen | None = None  # A guess at a shorter way to the same controls.
+    guessed: bool = False
+
+
+@dataclass(frozen=True)
+class Job:
+    screen: Screen
+    move: Move
+    stage: Stage
+
+    @property
+    def steps(self) -> Steps:
+        return self.screen.steps + self.move.steps
+
+    @property
+    def permit(self) -> Permit:
+        return {Stage.READ: Permit.NONE, Stage.WRITE: Permit.GENTLE}.get(self.stage, Permit.ALL)
+
+
+@dataclass(eq=False)
+class _Kind:
+    sample: Move
+    level: int
+    tries: int = 0
+    price: float = 1.0  # Of each further try.
+    met: int = 0  # The features that it has been tried beside.
+    instances: set[int] = field(default_factory=set)
+    offers: list[tuple[Screen, Move]] = field(default_factory=list)
+    nearest: tuple[Screen, Move] | None = None
+
+    def news(self, screen: Screen, move: Move) -> int:
+        """How much trying it there would add."""
+        if screen.guessed and self.tries:
+            return 0
+        return (screen.features & ~self.met).bit_count() + 2 * (move.instance not in self.instances)
+
+
+class Planner:
+    def __init__(self, budget: int, harvest: Harvest, *, signed_in: bool) -> None:
+        self.budget, self.spent = budget, 0
+        self._harvest, self._signed_in = harvest, signed_in
+        self._kinds: dict[tuple[object, ...], _Kind] = {}
+        self._families = Counter[object]()
+        self._bits: dict[object, int] = {}
+        self._weights: dict[int, int] = {}  # Of the shortest known way to each set of features.
+        self._stages: dict[object, Stage] = {}  # Of the controls that are known to need one.
+        self._stage = Stage.WRITE
+        self._dead: set[Steps] = set()
+        self._digest = hashlib.sha256()
+
+    @property
+    def digest(self) -> str:
+        return self._digest.hexdigest()[:12]
+
+    def untried(self) -> list[Move]:
+        return [kind.sample for kind in self._kinds.values() if not kind.tries]
+
+    # Choosing.
+
+    def _stage_of(self, move: Move) -> Stage:
+        return self._stages.get(move.trigger, Stage.READ)
+
+    def _cost(self, kind: _Kind) -> float:
+        move, stage = kind.sample, self._stage_of(kind.sample)
+        cost = move.cost + kind.level * _LEVEL_COST + kind.tries * kind.price
+        cost += self._families[move.family] * move.kinship
+        if stage is Stage.READ:
+            return cost
+        if stage > self._stage or kind.tries > (2 if stage is Stage.WRITE else stage is Stage.DESTROY):
+            return _DEAREST
+        if stage is Stage.WRITE:  # Reads come first, while they leave room.
+            return cost + (0.8 if self.spent < self.budget * 0.4 else 0)
+        return cost - 2 * (stage is self._stage)
+
+    def _alive(self, screen: Screen) -> bool:
+        return not self._dead or not any(
+            screen.steps[: n + 1] in self._dead for n in range(len(screen.steps))
+        )
+
+    def _best_offer(self, kind: _Kind) -> tuple[Screen, Move] | None:
+        kind.offers = [each for each in kind.offers if kind.news(*each)]
+        wanted = 3 if kind.tries else 0  # A first try is made from the nearest screen.
+
+        def worth(offer: tuple[Screen, Move]) -> float:
+            return min(kind.news(*offer), wanted) - offer[0].weight / 8 - offer[0].stage
+
+        while kind.offers:
+            offer = max(kind.offers, key=worth)
+            if self._alive(offer[0]):
+                return offer
+            kind.offers.remove(offer)
+        return None
+
+    def _open_next_stage(self, *, idle: bool) -> bool:
+        """Harmful moves get the end of the budget, or whatever is left when nothing else is."""
+        waiting = sum(
+            not each.tries and self._stage_of(each.sample) > self._stage for each in self._kinds.values()
+        )
+        share = (0.1, 0.05, 0.01)[min(self._stage - 1, 2)]
+        if waiting and (idle or self.budget - self.spent <= min(waiting * 2, 1 + self.budget * share)):
+            self._stage = Stage(self._stage + 1)
+            return True
+        return False
+
+    def next(self, here: Screen | None, *, alone: bool) -> Job | None:
+        """The next job for a lane that stands on `here`. One that may write is given only to a lane `alone`."""
+        if self.spent >= self.budget:
+            return None
+        if self.budget - self.spent <= 1 + self.budget * 0.1:
+            self._open_next_stage(idle=False)
+        costs = {
+            kind: cost
+            for kind in self._kinds.values()
+            if kind.offers and (cost := self._cost(kind)) < _DEAREST
+        }
+        ranked = sorted(costs, key=costs.__getitem__)
+        best = next(((kind, offer) for kind in ranked if (offer := self._best_offer(kind))), None)
+        if best is None:
+            return self.next(here, alone=True) if alone and self._open_next_stage(idle=True) else None
+        kind, (screen, move) = best
+        if here and here.weight < _LONGEST_WALK:
+            offered = ((self._kinds[each.kind], each) for each in here.moves)
+            local = [(each, move) for each, move in offered if each in costs and each.news(here, move)]
+            if local:
+                near, near_move = min(local, key=lambda pair: costs[pair[0]])
+                passed_over = sum(costs[each] < costs[near] and not each.tries for each in ranked)
+                slack = _SLACK + kind.tries if passed_over * 2 < self.budget - self.spent else 0
+                if costs[near] <= costs[kind] + slack:
+                    kind, screen, move = near, here, near_move
+        stage = max(self._stage_of(move), screen.stage)
+        if stage and not alone:
+            return None
+        self._tried(kind, screen, move)
+        return Job(screen, move, stage)
+
+    def _tried(self, kind: _Kind, screen: Screen, move: Move) -> None:
+        self.spent += 1
+        kind.tries += 1
+        kind.met |= screen.features
+        kind.instances.add(move.instance)
+        self._families[move.family] += kind.tries == 1
+
+    def _refund(self, job: Job) -> None:
+        kind = self._kinds[job.move.kind]
+        self.spent -= 1
+        self._families[job.move.family] -= kind.tries == 1
+        kind.tries -= 1
+        kind.met &= ~job.screen.features
+        kind.instances.discard(job.move.instance)
+
+    # Learning.
+
+    def enter(self, turn: Turn) -> Screen:
+        """Record a start page."""
+        self.spent += 1
+        return self._add_screen(turn, None, None)
+
+    def record(self, job: Job, turn: Turn) -> tuple[Screen | None, bool]:
+        """Learn from a job. Returns the screen that its lane now stands on, and whether the job counts."""
+        reached = len(turn.steps) - bool(turn.reference.problem)
+        if alternatives := _alternatives(job, turn):
+            self._offer(dataclasses.replace(job.screen, moves=alternatives, guessed=False))
+        if turn.writes.postponed and reached > len(job.screen.steps):
+            stage = max(self._stage_for(turn), Stage(min(job.stage + 1, Stage.DESTROY)))
+            self._stages[job.move.trigger] = max(stage, self._stage_of(job.move))
+            self._refund(job)
+            return None, False
+        if len(turn.steps) <= len(job.screen.steps):  # The way here no longer works.
+            self._dead.add(job.steps[: max(len(turn.steps), 1)])
+            self._kinds[job.move.kind].offers = [
+                e for e in self._kinds[job.move.kind].offers if e[0] is not job.screen
+            ]
+            self._refund(job)
+            return None, False
+        if job.screen.guessed and reached <= len(job.screen.steps):
+            self._kinds[job.move.kind].offers.remove((job.screen, job.move))
+            self._refund(job)
+            return None, False
+        shapes = [(each.gesture, each.target and generic(each.target.name)) for each in job.steps]
+        self._digest.update(repr(shapes).encode())
+        kind, screen = self._kinds[job.move.kind], None
+        for each in turn.history[-(len(turn.steps) - len(job.screen.steps)) :]:
+            if each.writes.sent:
+                self._stages.setdefault(job.move.trigger, Stage.WRITE)
+            # Within a form, only the last entry may open something worth a look.
+            if not each.ends and len(each.steps) >= len(job.steps) - 1:
+                screen = self._add_screen(each, job, kind)
+        if turn.ends:
+            kind.price = _DEAREST if turn.writes.held else 3
+            lost = (
+                turn.writes.held
+                or turn.reference.problem.startswith("effects failed")
+                or turn.readings[1].problem
+            )
+            return (None if lost and not turn.reference.problem else screen), True
+        if turn.reference.status:
+            kind.price = 3
+        elif not _changed(turn):
+            kind.price = kind.price + 1 if kind.tries > 1 else 2.5
+        return screen, True
+
+    def _stage_for(self, turn: Turn) -> Stage:
+        recent = [
+            each.node
+            for each in turn.history[-3:]
+            if each.node and each.step and each.step.gesture is Gesture.CLICK
+        ]
+        urls = " ".join(each.url.split("/", 3)[-1] for each in turn.writes.postponed)
+        if self._signed_in and _ACCOUNT.search(urls.replace("/", " ")):
+            return Stage.ACCOUNT
+        if any(map(sounds_destructive, recent)) or any(
+            each.method == "DELETE" for each in turn.writes.postponed
+        ):
+            return Stage.DESTROY
+        return Stage.WRITE
+
+    def _features(self, turn: Turn, controls: list[Control], done: tuple[object, ...]) -> int:
+        counts = Counter[object](
+            (each.identity, each.node.flags & STATE_FLAGS, bool(each.node.value))
+            for each in controls
+            if each.node.role in CONTROL_ROLES
+        )
+        features: list[object] = [(key, min(count, 3)) for key, count in counts.items()]
+        features += (generic(node.name) for node in turn.reference.nodes if node.flags & Flag.HEADING)
+        # A list's rows in more than one state make a screen of their own.
+        ticks = defaultdict[int, Counter[int]](Counter)
+        for control in controls:
+            if control.is_tick:
+                ticks[control.node.slot][control.node.flags & Flag.CHECKED] += 1
+        route = generic(turn.reference.route)
+        features += ((route, slot, min(n[0], 2), min(n[Flag.CHECKED], 2)) for slot, n in ticks.items())
+        bits = 0
+        for feature in (route, *features, *done):
+            bits |= self._bits.setdefault(feature, 1 << len(self._bits))
+        return bits
+
+    def _add_screen(self, turn: Turn, job: Job | None, kind: _Kind | None) -> Screen:
+        reading = turn.reference
+        for each in turn.history:
+            self._harvest.add(each.reference.exchanges)
+        controls = controls_of(reading.nodes)
+        for control in controls:
+            if control.node.role != "text" and signs_out(control.node):
+                self._stages[control.identity] = Stage.SIGN_OUT
+        moves = moves_on(reading.nodes, controls, self._harvest)
+        done, stage, level = (), Stage.READ, 0
+        if job and kind:
+            complete = len(turn.steps) == len(job.steps)
+            moves += _follow_ups(job, turn) if complete else []
+            acted = (
+                turn.node
+                and turn.node.role != "link"
+                and complete
+                and job.move.steps[-1].gesture is not Gesture.HOVER
+            )
+            done = (*job.screen.done, ("after", job.move.trigger))[-2:] if acted else job.screen.done
+            stage = job.stage if turn.wrote or job.stage is Stage.SIGN_OUT else Stage.READ
+            level = kind.level + 1
+        weight = sum(_LOAD_WEIGHT if each.reference.status else 1 for each in turn.history[1:])
+        screen = Screen(turn.steps, weight, self._features(turn, controls, done), stage, moves, level, done)
+        if job and kind and not turn.writes.sent:
+            screen.shortcut = self._shortcut(job, kind, screen)
+        for each in (screen, screen.shortcut):
+            if each:
+                self._offer(each)
+        return screen
+
+    def _shortcut(self, job: Job, kind: _Kind, screen: Screen) -> Screen | None:
+        """The same move from the nearest screen that offers it probably opens the same controls."""
+        starts = (
+            [(job.screen.shortcut, job.move)]
+            if job.screen.shortcut and job.move in job.screen.shortcut.moves
+            else []
+        )
+        start, move = min([*starts, kind.nearest or (job.screen, job.move)], key=lambda each: each[0].weight)
+        if start.weight >= job.screen.weight or len(screen.steps) != len(job.steps):
+            return None
+        before = {each.kind for each in job.screen.moves} - {each.kind for each in start.moves}
+        moves = [each for each in screen.moves if each.kind not in before]
+        weight = start.weight + screen.weight - job.screen.weight
+        return Screen(
+            start.steps + move.steps, weight, screen.features, start.stage, moves, screen.level, guessed=True
+        )
+
+    def _offer(self, screen: Screen) -> None:
+        known = self._weights.get(screen.features, _LONGEST_PATH) <= screen.weight
+        if not known and not screen.guessed:
+            self._weights[screen.features] = screen.weight
+        for move in screen.moves:
+            kind = self._kinds.get(move.kind)
+            if kind is None:
+                kind = self._kinds[move.kind] = _Kind(move, screen.level)
+            elif known and kind.offers and move.instance in kind.instances:
+                continue
+            kind.level = min(kind.level, screen.level)
+            if screen.weight < _LONGEST_PATH and kind.news(screen, move):
+                kind.offers.append((screen, move))
+            if kind.nearest is None or screen.weight < kind.nearest[0].weight:
+                kind.nearest = screen, move
+
+
+def _changed(turn: Turn) -> bool:
+    assert turn.before
+    return bool(turn.reference.effects) or turn.reference.page != turn.before.reference.page
+
+
+def _follow_ups(job: Job, turn: Turn) -> list[Move]:
+    """The moves that make sense only right after this one."""
+    assert turn.before and turn.step
+    move, step, now, before = job.move, turn.step, turn.reference, turn.before.reference
+    moves = []
+    if not step.target:
+        return []
+    saved = turn.writes.sent or now.snapshot.stored != before.snapshot.stored
+    if saved or (_changed(turn) and not now.status):
+        reload = (Step(Gesture.RELOAD),)
+        moves.append(
+            Move(("reload", move.trigger), reload, 0.4 if saved else 1.3, ("reload", bool(saved)), 0.1)
+        )
+    if now.route != before.route:
+        moves.append(Move(("back", move.trigger), (Step(Gesture.BACK),), 0.7, "back", 0.2))
+    if _changed(turn) and step.gesture is Gesture.CLICK and turn.node and not turn.node.flags & STATE_FLAGS:
+        repeats = int(str(move.kind[1])) + 1 if move.kind[0] == "again" else 1
+        fresh = all(each.reference.page != now.page for each in turn.history[:-1])
+        still_there = any(generic(each.name) == generic(step.target.name) for each in now.nodes)
+        if (
+            repeats <= _MOST_REPEATS
+            and fresh
+            and still_there
+            and turn.node.role in ("button", "text", "icon")
+        ):
+            moves.append(Move(("again", repeats, move.trigger), (step,), 0.5, "again", 0.03, 0, move.trigger))
+    return moves
+
+
+def _alternatives(job: Job, turn: Turn) -> list[Move]:
+    """Other ways to make the move just made, from the screen where it began."""
+    move, last, moves = job.move, job.move.steps[-1], []
+    if last.decline or last.hurry or move.kind[0] == "hurry":
+        return []
+    if any(kind in ("confirm", "prompt") for kind, _ in turn.reference.notices):
+        steps = (*move.steps[:-1], replace(last, decline=True))
+        moves.append(Move(("decline", move.trigger), steps, 0.2, trigger=("decline", move.trigger)))
+    lasting = {each.identity for each in controls_of(turn.reference.nodes)}
+    for nodes in turn.reference.snapshot.glimpses[:2]:
+        for brief in controls_of(nodes):
+            if brief.identity not in lasting and brief.node.role in ("button", "link") and brief.node.name:
+                steps = (*move.steps[:-1], replace(last, hurry=True), brief.step(Gesture.CLICK))
+                moves.append(
+                    Move(("hurry", brief.identity), steps, 0.4, "hurry", 0.2, 0, ("hurry", brief.identity))
+                )
+    return moves

@@ -1,0 +1,121 @@
+"""Lines as words, and the differences between words that cannot be behaviour."""
+
+import re
+import time
+from datetime import UTC, datetime
+from functools import lru_cache
+
+_UUID = r"[\da-fA-F]{8}(?:-[\da-fA-F]{4}){3}-[\da-fA-F]{12}"
+_STAMP = r"\d{4}-\d\d-\d\d[Tt ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:[Zz]|[+-]\d\d:?\d\d)?"
+_CLOCK = r"(\d\d?):(\d\d)(?::(\d\d)(?:\.\d+)?)?(?:\s?([AaPp])\.?[Mm]\b\.?)?"
+_BRIEF = r"\d{1,3}(?:\.\d+)?\s?(?:ms|[µμ]s|milliseconds?)\b|0\.\d+\s?(?:s|secs?|seconds?)\b"
+_AGO = r"(?:\d\d?\s?(?:s|secs?|seconds?)|a few seconds|less than a minute) ago|just now"
+_WORD = re.compile(
+    rf"{_UUID}|{_STAMP}|(?:{_CLOCK})|{_BRIEF}|{_AGO}|\d{{4}}-\d\d-\d\d|[A-Za-z\d+/]{{20,}}=+"
+    r"|(?<![\w])-?\d+(?:[.,]\d+)*(?!\w)|(?=[\w-]{16})(?=[\w-]{0,64}?[A-Za-z]\d+[A-Za-z])[\w-]+|[^\W_]+|\s+|."
+)
+_BROKEN = {"undefined", "null", "nan", "none", "infinity", "invalid", "object"}
+_RECENT_S = 3600  # Builds seed their data when they start, shortly before a comparison.
+_BUILD_AGE_S = 90 * 86400
+
+
+@lru_cache(1 << 14)
+def words(line: str) -> tuple[str, ...]:
+    return tuple(found[0] for found in _WORD.finditer(line))
+
+
+def number(text: str) -> float | None:
+    """A number, a date or a time as an amount."""
+    if re.fullmatch(r"-?\d{1,30}(,\d{3})*(\.\d+)?", text):
+        return float(text.replace(",", ""))
+    if found := re.fullmatch(_CLOCK, text):
+        hour = int(found[1]) % 12 + 12 * (found[4].lower() == "p") if found[4] else int(found[1])
+        return hour * 3600 + int(found[2]) * 60 + int(found[3] or 0)
+    try:
+        moment = datetime.fromisoformat(text.upper())
+    except ValueError:
+        return None
+    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+
+
+def shape(text: str) -> str:
+    """What kind of thing a varying word is. Noise keeps its shape; `undefined` for an id does not."""
+    parts = [each for each in words(text) if each[0].isalnum() or each[-1].isalnum()]
+    if not parts or any(each.lower() in _BROKEN for each in parts):
+        return "broken" if parts else "nothing"
+    return "value" if any(char.isdigit() for char in text) else "text"
+
+
+def _turns(text: str) -> int:
+    return len(re.findall(r"[A-Za-z](?=\d)|\d(?=[A-Za-z])", text))
+
+
+def is_opaque(text: str) -> bool:
+    """A UUID, a hash, or another token that means nothing to a reader."""
+    if re.fullmatch(_UUID, text) or (re.fullmatch(r"[\da-f]{7,}", text) and _turns(text)):
+        return True
+    return len(text) >= 16 and _turns(text) >= 3 and not re.fullmatch(_STAMP, text)
+
+
+@lru_cache(1 << 14)
+def masked(line: str) -> str:
+    """A line without its numbers and tokens."""
+    return "".join("#" if any(map(str.isdigit, each)) else each for each in words(line))
+
+
+class Equivalence:
+    """Decides whether two builds' words stand for the same thing."""
+
+    def __init__(self) -> None:
+        self._started = time.time()
+        self._theirs: dict[str, str] = {}
+        self._ours: dict[str, str] = {}
+        self.written = False  # Our writes have made rows, whose short ids now differ for good.
+
+    def pair(self, ours: str, theirs: str) -> bool:
+        """Tokens pair one to one, so that a wrong id still shows."""
+        if ours not in self._theirs and theirs not in self._ours:
+            self._theirs[ours], self._ours[theirs] = theirs, ours
+        return self._theirs.get(ours) == theirs
+
+    def same(self, ours: str, theirs: str, line: str, page_time_s: float, seen: tuple[str, str]) -> bool:
+        """`seen` is all the text of each build: a token that the other build shows too is not a stand-in."""
+        if self._theirs.get(ours) == theirs:
+            return True
+        if any(re.fullmatch(each, ours) and re.fullmatch(each, theirs) for each in (_BRIEF, _AGO)):
+            return True
+        if self._same_moment(ours, theirs, line, max(page_time_s, time.time()) + 60):
+            return True
+        hashes = len(ours) == len(theirs) and all(
+            re.fullmatch(r"[\da-f]{7,}", each) for each in (ours, theirs)
+        )
+        opaque = (any if hashes else all)(map(is_opaque, (ours, theirs)))
+        long = len(ours) >= 16 and len(ours) == len(theirs) and " " not in ours + theirs
+        made = self.written and len(ours) == len(theirs) >= 6 and _turns(ours) + _turns(theirs) >= 2
+        in_path = f"/{ours}" in line and all(re.fullmatch(r"\d{6,}", each) for each in (ours, theirs))
+        if not (opaque or made or in_path or (long and any(map(is_opaque, (ours, theirs))))):
+            return False
+        return ours not in seen[1] and theirs not in seen[0] and self.pair(ours, theirs)
+
+    def _same_moment(self, ours: str, theirs: str, line: str, latest_s: float) -> bool:
+        """Timestamps of this very run, or of when each build was made. A wrong time is off by whole minutes."""
+        a, b = number(ours), number(theirs)
+        if a is None or b is None:
+            return False
+        if re.fullmatch(r"\d{10}(\d{3}|\.\d+)?", ours):
+            a, b = (each / 1000 if each > 1e11 else each for each in (a, b))
+        elif not any(re.fullmatch(each, ours) and re.fullmatch(each, theirs) for each in (_STAMP, _CLOCK)):
+            return False
+        uneven = (a - b) % 60 != 0
+        earliest_s = self._started - (_RECENT_S if uneven else 600)
+        zones = (0, time.localtime().tm_gmtoff)
+        if a > 86400:
+            recent = any(all(earliest_s <= each - zone <= latest_s for each in (a, b)) for zone in zones)
+            built = uneven and all(
+                self._started - _BUILD_AGE_S <= each <= latest_s + 14 * 3600 for each in (a, b)
+            )
+            return (recent and abs(a - b) < _RECENT_S) or built
+        if uneven and str(time.gmtime().tm_year) in line:
+            return True
+        window_s = latest_s - earliest_s
+        return any(all((each - zone - earliest_s) % 86400 <= window_s for each in (a, b)) for zone in zones)

@@ -1,0 +1,1 @@
+"""Pure rules about pages, shared by everything that drives one."""

@@ -1,0 +1,1 @@
+"""Ways to show a result. Each only reads it."""
