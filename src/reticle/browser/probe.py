@@ -21,6 +21,7 @@ class Moment(msgspec.Struct, frozen=True, rename="camel"):
     seed: int
     writable: str | None = None  # A pattern for the hosts that WebSocket frames may go to; None for all.
     silent: tuple[str, ...] = ()
+    painted: bool = True
 
 
 class Report(msgspec.Struct):

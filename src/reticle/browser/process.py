@@ -27,12 +27,13 @@ _FLAGS = """
     --disable-site-isolation-trials --enable-features=NetworkServiceInProcess2
 """.split()  # noqa: SIM905
 # The first four would replace the renderer, and its compiled code, on each load. The next three would move
-# frames to processes of their own, out of their page's session.
+# frames to processes of their own, out of their page's session. The last would hold back the page's tasks
+# after each input until the next frame.
 _FEATURES_OFF = """
     RenderDocument BackForwardCache ProactivelySwapBrowsingInstance PaintHolding
     IsolateOrigins IsolateSandboxedIframes OriginKeyedProcessesByDefault
     Translate MediaRouter OptimizationHints AutofillServerCommunication HttpsUpgrades Prerender2
-    SpareRendererForSitePerProcess
+    SpareRendererForSitePerProcess DeferRendererTasksAfterInput
 """.split()  # noqa: SIM905
 _HEADLESS = ["--headless", "--disable-gpu", "--hide-scrollbars", "--in-process-gpu"]
 _START_S = 60

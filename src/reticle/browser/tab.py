@@ -69,6 +69,8 @@ class Tab:
             newWindow=True,
         )
         await self._opened.wait()
+        # A navigation does not wait for the renderer to take in the commands before it.
+        await self.session.send("Page.getFrameTree")
 
     def adopt(self, session: Session, target: Json) -> None:
         """Take in a page or worker that is waiting to start."""
@@ -83,16 +85,16 @@ class Tab:
 
     async def begin(
         self, moment: probe.Moment | None, next_document: probe.Moment, stored: Json | None = None
-    ) -> None:
-        """Start a step in the documents that are here, and set how later ones start."""
+    ) -> list[asyncio.Future[Json]]:
+        """Start a step in the documents that are here, and set how later ones start. Returns what is under way."""
         self._start_script = probe.call("start", next_document, stored or {})
-        for frame in self.frames.values() if moment else ():
-            frame.post("begin", moment)
+        begun = [frame.post("begin", moment) for frame in self.frames.values() if moment]
         for session in list(self.pages.values()):
             if previous := self._start_ids.get(session):
                 with suppress(PageError):
                     session.send("Page.removeScriptToEvaluateOnNewDocument", **await previous)
             self._add_start_script(session)
+        return [*begun, *self._start_ids.values()]
 
     async def navigate(self, url: str) -> str:
         """Begin to load `url`. Returns the network error, if there is one."""

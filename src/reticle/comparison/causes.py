@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from reticle.comparison.diff import Edit, Moved, Pair, Section, Spot, Stuck
 from reticle.comparison.lane import Turn
-from reticle.comparison.words import masked
+from reticle.comparison.words import masked, words
 from reticle.model import Difference, Gesture, Line, Step, Steps, Tag
 from reticle.page.locate import generic
 from reticle.page.redact import REDACTED, Redactor, is_secret_key
@@ -71,7 +71,9 @@ class Signer:
             if (
                 spot.section is Section.EFFECTS
             ):  # The same change to the same request, whatever else it carries.
-                marks.add((masked(" ".join(line.key.split()[:2])), changed))
+                head = masked(" ".join(line.key.split()[:2]))
+                keys = re.findall(r'"([^"]+)": ', "".join(words(line.key)[: spot.our_words.start]))
+                marks.add((head, masked(keys[-1]) if keys else changed))
             elif self._rows[line.slot] > 2 or changed[0] != changed[1]:
                 marks.add((line.slot, changed))
         elif spot.section is Section.PAGE and self._rows[line.slot] > 1:

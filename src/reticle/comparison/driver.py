@@ -105,7 +105,8 @@ class Driver:
         with self.build:
             self.gate.permit = Permit.NONE  # The page that is leaving may still try to write.
             tab = await self._fresh_tab()
-            await tab.begin(None, replace(moment, writable=None), self.build.jar.state.web_storage())
+            stored = self.build.jar.state.web_storage()
+            await asyncio.wait(await tab.begin(None, replace(moment, writable=None), stored))
             tab.journal.forget()
             tab.answer_dialog = lambda _kind: PROMPT_ANSWER
             self.gate.writes, self.gate.notices = Writes(), []
@@ -125,26 +126,30 @@ class Driver:
             self.build.visited = True
             return await self._read_after(tab, navigate, limit_s)
 
-    async def aim(self, node: Node) -> Aim:
-        assert self.tab
+    async def prepare(self, node: Node | None, moment: Moment) -> Aim | None:
+        """Begin a step, and find the point to do it at."""
+        tab = self.tab
+        assert tab
         with self.build:
             try:
                 async with asyncio.timeout(self.bench.patience_s + 2):
-                    return await input.aim(self.tab, node)
+                    begun = await tab.begin(moment, replace(moment, now=moment.now + moment.follow_ms))
+                    at = await input.aim(tab, node) if node else None
+                    await asyncio.wait(begun)  # Input overtakes other commands.
+                    return at
             except PageError:
                 raise StepError("it is gone") from None
             except TimeoutError:
-                self.tab.crashed = True
-                raise StepError("the page hangs") from None
+                tab.crashed = True
+                raise StepError("effects failed: the page hangs") from None
 
-    async def act(self, step: Step, at: Aim | None, moment: Moment, permit: Permit) -> Reading:
+    async def act(self, step: Step, at: Aim | None, permit: Permit) -> Reading:
         tab = self.tab
         assert tab
         with self.build:
             self.gate.permit, self.gate.writes = permit, Writes()
             tab.answer_dialog = lambda _kind: None if step.decline else PROMPT_ANSWER
             tab.choose_file = lambda: _file("")
-            await tab.begin(moment, replace(moment, now=moment.now + moment.follow_ms))
             return await self._read_after(tab, lambda: _perform(tab, step, at), self.bench.patience_s + 2)
 
     def _check_reachable(self, error: str) -> None:

@@ -87,7 +87,7 @@ class Lane:
 
     def _new_run(self, order: Order, *, careful: bool) -> None:
         silent = tuple(self.bench.habits.silent)
-        self._moment = Moment(int(time.time() * 1000), FOLLOW_MS, random.getrandbits(31), silent=silent)
+        self._moment = Moment(int(time.time() * 1000), FOLLOW_MS, random.getrandbits(31), silent=silent, painted=False)
         self._order = order
         for driver in self.drivers:
             driver.linger_s = _LINGER_S if careful else 0
@@ -122,11 +122,11 @@ class Lane:
             )
         return step, node
 
-    async def _aim(self, index: int, node: Node, nodes: list[Node]) -> Aim | Reading:
+    async def _prepare(self, index: int, node: Node | None, nodes: list[Node]) -> Aim | Reading | None:
         driver = self.drivers[index]
-        other = locate.counterpart(node, nodes, driver.reading.nodes) if index else node
+        other = locate.counterpart(node, nodes, driver.reading.nodes) if index and node else node
         try:
-            return await driver.aim(other) if other else Reading.failed("it is gone")
+            return Reading.failed("it is gone") if node and not other else await driver.prepare(other, self._moment)
         except StepError as error:
             return Reading.failed(str(error))
 
@@ -135,29 +135,28 @@ class Lane:
         before = self.turn
         assert before
         readings = [Reading.failed(each.problem) if each.problem else each for each in before.readings]
-        active = [n for n in self._ordered() if not readings[n].problem]
-        aims: dict[int, Aim | None] = dict.fromkeys(active)
         node = None
         if step.target:
             try:
                 step, node = self._find(step, before.reference.nodes)
             except StepError as error:
                 return Turn(step, [Reading.failed(str(error))] * len(readings), before=before)
-            found = await _together(self._aim(n, node, before.reference.nodes) for n in active)
-            for n, aim in zip(active, found, strict=True):
-                if isinstance(aim, Reading):
-                    readings[n] = aim
-                    del aims[n]
-                else:
-                    aims[n] = aim
-            if REFERENCE not in aims or CANDIDATE not in aims:
-                return Turn(step, readings, before=before, node=node)
+        self._moment = self._next_moment(step, permit, before.readings)
+        active = [n for n in self._ordered() if not readings[n].problem]
+        aims: dict[int, Aim | None] = {}
+        found = await _together(self._prepare(n, node, before.reference.nodes) for n in active)
+        for n, aim in zip(active, found, strict=True):
+            if isinstance(aim, Reading):
+                readings[n] = aim
+            else:
+                aims[n] = aim
+        if REFERENCE not in aims or CANDIDATE not in aims:
+            return Turn(step, readings, before=before, node=node)
 
-        moment = self._moment = self._next_moment(step, permit, before.readings)
         self._replies.clear()
 
         async def act(n: int) -> None:
-            readings[n] = await self.drivers[n].act(step, aims[n], moment, permit)
+            readings[n] = await self.drivers[n].act(step, aims[n], permit)
 
         if permit is not Permit.NONE and self.bench.safety.calls_elsewhere:
             await act(REFERENCE)  # Its replies from a shared server answer the others.
@@ -198,10 +197,8 @@ class Lane:
                 break
             try:
                 node = self._find(step, driver.reading.nodes)[1] if step.target else None
-                at = await driver.aim(node) if node else None
-                reading = await driver.act(
-                    step, at, self._next_moment(step, permit, [driver.reading]), permit
-                )
+                at = await driver.prepare(node, self._next_moment(step, permit, [driver.reading]))
+                reading = await driver.act(step, at, permit)
                 turns.append(Turn(step, [reading], driver.gate.writes, node=node))
             except StepError as error:
                 turns.append(Turn(step, [Reading.failed(str(error))]))

@@ -217,6 +217,8 @@ class _Form:
                 steps = (entry,) if field.is_select else (entry, enter)
                 yield Move((*who, label), steps, cost, who, 0.02, nth, who)
             for rank, button in enumerate(senders):
+                if self.loose and button.node.flags & Flag.DISABLED and label != "first":
+                    continue
                 steps = (*self.completion(f"{who}{label}", field), entry, button.step(Gesture.CLICK))
                 extra = 0.1 + 0.3 * rank + (0.2 if self.loose else 0.3 * (label == "first"))
                 yield Move(

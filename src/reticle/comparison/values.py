@@ -104,7 +104,7 @@ def _spelled(number: float) -> str:
 @cache
 def _matching(text: str, pattern: str) -> str:
     try:
-        return text if re.fullmatch(pattern, text) else str(rstr.Rstr(random.Random(text)).xeger(pattern))
+        return text if re.fullmatch(pattern, text) else str(rstr.Xeger(random.Random(text)).xeger(pattern))
     except re.error, KeyError, ValueError:  # JavaScript has syntax that Python lacks.
         return text
 

@@ -64,7 +64,6 @@ function turn() {
 
 /** Let the browser render once. Frames out of view never do. */
 export async function renderedFrame() {
-  activity.needsFrame = false;
   await new Promise((resolve) => {
     real.requestAnimationFrame(resolve);
     real.setTimeout(resolve, window === top ? 1000 : 50);

@@ -2,6 +2,7 @@
 
 import { activity, shadowRoots } from "./activity.js";
 import { listen, real } from "./builtins.js";
+import { heard } from "./listeners.js";
 import { givenName, roleOf, squeeze } from "./names.js";
 
 /** @param {any} node */
@@ -97,7 +98,7 @@ export function aim(element, text) {
     for (const block of [null, "center", "end", "start"]) {
       if (block) {
         target.scrollIntoView({ block, inline: "center", behavior: "instant" });
-        activity.needsFrame = true;
+        activity.needsFrame ||= heard.has("scroll") || activity.observes;
       }
       const found = pointOn(target, text);
       if (found.x !== undefined) return found;

@@ -11,7 +11,8 @@ import { sockets, watchSockets } from "./sockets.js";
 
 /**
  * `reticle.browser.probe.Moment`: the page time and the rules of one step.
- * @typedef {{now: number, followMs: number, seed: number, writable: string | null, silent: string[]}} Moment
+ * @typedef {{now: number, followMs: number, seed: number, writable: string | null, silent: string[],
+ *   painted: boolean}} Moment
  * @typedef {Record<string, Record<"localStorage" | "sessionStorage", Record<string, string>>>} WebStorage
  */
 
@@ -26,6 +27,13 @@ function begin(moment) {
   activity.silent = moment.silent;
 }
 
+/** A transparent page is laid out and hit as usual, and costs nothing to draw. */
+function skipPainting() {
+  const sheet = new CSSStyleSheet();
+  sheet.replaceSync(":root { opacity: 0 !important; caret-color: transparent; }");
+  document.adoptedStyleSheets = [sheet];
+}
+
 const probe = {
   /** Runs before the app in every new document. @param {Moment} moment @param {WebStorage} stored */
   start(moment, stored) {
@@ -37,6 +45,7 @@ const probe = {
     watchSockets();
     installClock();
     hideStrayReleases();
+    if (!moment.painted) skipPainting();
     for (const type of ["beforeunload", "pagehide", "visibilitychange"]) {
       listen(window, type, (event) => retired && event.stopImmediatePropagation());
     }

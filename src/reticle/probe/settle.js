@@ -8,20 +8,26 @@ import { hashed, openRoots, readTree } from "./tree.js";
 
 /** Whatever stays on show this long is seen, even if it is gone by the end of the step. */
 const GLIMPSE_MS = 250;
+const MOST_FRAMES = 10;
 const SHORT_ANIMATION_MS = 600;
+
+/** @typedef {{skip: boolean, hints: boolean, limitMs: number, silent: string[]}} Options */
 
 const progress = {
   /** The count of mutations when the page was last glimpsed, and last rendered. */
   glimpsed: -1,
   rendered: -1,
   glimpsedAt: 0,
+  frames: 0,
+  animations: 0,
+  finished: false,
   /** @type {import("./tree.js").Row[][]} */
   glimpses: [],
   lastTree: "",
 };
 
 export function beginSettling() {
-  Object.assign(progress, { glimpsed: -1, glimpsedAt: clock.now, glimpses: [] });
+  Object.assign(progress, { glimpsed: -1, glimpsedAt: clock.now, glimpses: [], frames: 0, animations: 0 });
 }
 
 /** Long animations run on page time. @type {Map<Animation, number>} */
@@ -36,6 +42,7 @@ function advanceAnimations() {
       animationStarts.delete(animation);
       if (animation.playState !== "running") return;
       animation.finish();
+      progress.finished = ++progress.animations < 2000;
       const element = /** @type {any} */ (animation.effect).target;
       const awaited = heard.has("transitionend") || heard.has("animationend") || heard.has("finish");
       activity.needsFrame ||= awaited || Boolean(animation.onfinish ?? element?.ontransitionend ?? element?.onanimationend);
@@ -56,18 +63,18 @@ function showAnimationsAt(time) {
   }
 }
 
-/** Let the app react to what is on the page now. True if it may have more to do. */
-async function render() {
+/** Whether the app waits for a rendered frame. A page that changes in every frame gets only a few. */
+function wantsFrame() {
   advanceAnimations();
   const changed = progress.rendered !== activity.mutations;
   progress.rendered = activity.mutations;
-  if (!activity.needsFrame && !(changed && activity.observes)) return false;
-  await renderedFrame();
-  return true;
+  const wanted = activity.needsFrame || (changed && activity.observes);
+  activity.needsFrame = false;
+  return wanted && ++progress.frames <= MOST_FRAMES;
 }
 
 /**
- * @param {{skip: boolean, hints: boolean, limitMs: number, silent: string[]}} options
+ * @param {Options} options
  * @returns {Promise<"settled" | "paused" | "busy">} "paused" asks for a look at the network before time moves on
  */
 async function run({ skip, hints, limitMs, silent }) {
@@ -75,7 +82,7 @@ async function run({ skip, hints, limitMs, silent }) {
   activity.silent = silent;
   const deadline = real.elapsed() + limitMs;
   if (document.readyState !== "complete") holdUntil(window, ["load"], 100);
-  for (let frames = 0; ; ) {
+  for (;;) {
     if (!(await quiet(deadline))) return "busy";
     if (chargeRequests() && skip) return "paused";
     if (clock.firing?.repeats && progress.glimpsed >= 0) progress.glimpsed = activity.mutations;
@@ -86,9 +93,12 @@ async function run({ skip, hints, limitMs, silent }) {
     }
     if (timer && !skip) return "paused";
     const longWait = !timer || timer[1].due >= progress.glimpsedAt + GLIMPSE_MS;
-    // A page that changes in every frame gets a few.
-    if (longWait && (!timer || !clock.firing?.repeats) && frames < 8 && (await render())) {
-      frames++;
+    if (longWait && (!timer || !clock.firing?.repeats) && wantsFrame()) {
+      await renderedFrame();
+      continue;
+    }
+    if (progress.finished) {
+      progress.finished = false; // The app may await the animations that were just finished.
       continue;
     }
     const next = nextTimer();
@@ -114,7 +124,7 @@ function storageDigest() {
   }
 }
 
-/** @param {{skip: boolean, hints: boolean, limitMs: number, silent: string[]}} options */
+/** @param {Options} options */
 export async function settle(options) {
   const state = options.limitMs > 0 ? await run(options) : "busy";
   const report = {

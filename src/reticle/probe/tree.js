@@ -135,7 +135,7 @@ export function readTree({ hints }) {
 
     const id = element.getAttribute("id");
     const scope = { ...outer, slot: hashed(outer.slot, id && /^[a-z][a-z_-]*$/i.test(id) ? tag + id : tag) };
-    if (style.opacity === "0" && !element.getAnimations().length) scope.flags |= FLAG.transparent;
+    if (style.opacity === "0" && tag !== "html" && !element.getAnimations().length) scope.flags |= FLAG.transparent;
     if (style.textDecorationLine === "line-through") scope.flags |= FLAG.struck;
     if (element.inert) scope.flags |= FLAG.covered;
     if (role === "heading") scope.flags |= FLAG.heading;
