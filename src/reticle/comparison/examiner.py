@@ -1,5 +1,6 @@
 """Suspect, then confirm: from readings that disagree to findings."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass
 from enum import IntEnum
@@ -11,7 +12,6 @@ from reticle.comparison.gate import Permit
 from reticle.comparison.lane import BASE, CANDIDATE, Lane, Order, Turn
 from reticle.comparison.noise import MOST_ROUNDS, Noise, Rounds, Ruling
 from reticle.comparison.shorten import shorten
-from reticle.comparison.words import masked, shape
 from reticle.model import Steps, Tag
 
 _MOST_SHORTENED = 12
@@ -264,7 +264,4 @@ def _stands_alone(pair: Pair, spot: Spot, *, by_change: bool) -> bool:
     if not isinstance(spot, Edit):
         return True
     ours, theirs = pair.words(spot)
-    could_be_random = (
-        masked(ours) == masked(theirs) and min(len(ours), len(theirs)) > 3 and shape(ours) == "value"
-    )
-    return not could_be_random or "." in ours
+    return all(re.fullmatch(r"-?\d{1,3}([.,]\d+)*|[^\d]*", each) for each in (ours, theirs))  # Else it may be an id.

@@ -1,5 +1,6 @@
 """Everything that a person could do next on one screen."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -15,7 +16,9 @@ _HINTED = Flag.CLICK | Flag.MAYBE_CLICK | Flag.DOUBLE_CLICK | Flag.HOVER | Flag.
 _LIKE_ROWS = 3  # Of controls with one name in one place, the first few and the last are tried.
 _MOST_IN_PLACE = 60
 _MOST_OPTIONS = 12
+_FIELD_GAP = 15
 _MOST_LOOSE_FIELDS = 10
+_NOT_A_SENDER = re.compile(r"(cancel|close|back|previous|copy)\b|$", re.IGNORECASE)
 _TEXT_ROLES = ("textbox", "searchbox", "spinbutton", "combobox", "slider")
 
 
@@ -52,6 +55,10 @@ class Control:
         return node.role in _TEXT_ROLES and typed and not node.flags & Flag.READONLY
 
     @property
+    def is_field(self) -> bool:
+        return self.is_text or self.is_select or self.node.detail.type == "file"
+
+    @property
     def is_tick(self) -> bool:
         return self.node.role in ("checkbox", "radio", "switch")
 
@@ -59,7 +66,10 @@ class Control:
 def identity(node: Node) -> tuple[object, ...]:
     """The same for one control on every screen, and for its likes in other rows."""
     if node.role == "link":
-        return node.role, generic(node.name), generic(node.detail.href)
+        path, _, fragment = node.detail.href.partition("#")
+        return node.role, generic(node.name), generic(f"#{fragment}" if fragment else path)
+    if node.detail.posts:
+        return node.role, generic(node.name), generic(node.detail.action or "")
     return node.role, generic(node.name) if node.role != "text" or node.flags & Flag.CLICK else "", node.slot
 
 
@@ -106,7 +116,10 @@ def _shown_text(nodes: list[Node]) -> list[str]:
 
 def _pointer_moves(control: Control) -> Iterator[Move]:
     node, who, nth = control.node, control.identity, control.target.nth_in_slot
-    family = (node.role, generic(node.detail.href)) if "#" in generic(node.detail.href)[1:-1] else node.slot
+    # Links that differ only in an id, or in their query, lead to like pages.
+    path, _, query = node.detail.href.partition("#")[0].partition("?")
+    alike = query or generic(path) != path.lower()
+    family = (generic(path), re.sub(r"=[^&]*", "", query)) if alike else node.slot
 
     def move(gesture: Gesture, cost: float, kinship: float, value: str = "") -> Move:
         kind = (gesture, value, *who, node.flags & _TOGGLED)
@@ -125,7 +138,7 @@ def _pointer_moves(control: Control) -> Iterator[Move]:
     elif node.role in CONTROL_ROLES:
         if not (control.is_select or node.role == "listbox" or leaves_app(node)):
             again = 0.4 if node.flags & _TOGGLED and not control.is_tick else 0
-            yield move(Gesture.CLICK, again, 0.25 if isinstance(family, tuple) else 0.06)
+            yield move(Gesture.CLICK, again, 0.3 if alike else 0.05)
     elif node.flags & Flag.CLICK:
         yield move(Gesture.CLICK, 0.1, 0.1)
     elif node.flags & Flag.MAYBE_CLICK:
@@ -145,33 +158,31 @@ class _Form:
         self.harvest, self.shown = harvest, shown
         self.loose = not controls[0].node.detail.group
         usable = [each for each in controls if not each.node.flags & Flag.DISABLED]
-        self.fields = [
-            each for each in usable if each.is_text or each.is_select or each.node.detail.type == "file"
-        ]
+        self.fields = [each for each in usable if each.is_field]
         self.ticks = [each for each in usable if each.is_tick]
         # A disabled button counts: filling the form may enable it.
-        self.buttons = [
-            each for each in controls if each.node.role == "button" and each.node.detail.type != "file"
-        ]
+        self.buttons = [each for each in controls if each.node.role == "button" and not each.is_field]
         self.name = tuple(each.identity for each in self.fields[:3])
+        self.marks_required = any("required" in each.node.detail.rules for each in self.fields)
 
     def senders(self, field: Control) -> list[Control]:
         """The buttons most likely to send `field`."""
         submits = [each for each in self.buttons if each.node.detail.action is not None]
         following = [each for each in submits or self.buttons if each.index > field.index]
-        following = [
-            each for each in following if each.node.name.lower() not in ("cancel", "close", "back", "")
-        ]
-        if self.loose:
-            return [each for each in following if each.index - field.index < 40][:2]
-        return (following or submits)[: 1 if submits else 2]
+        following = [each for each in following if not _NOT_A_SENDER.match(each.node.name)]
+        if not self.loose:
+            return (following or submits)[: 1 if submits else 2]
+        reach = 2 if values.searches(field.node) else 30
+        near = [each for each in following if each.index - field.index <= reach][:2]
+        return near[:1] + [each for each in near[1:] if each.index - near[0].index <= 2]
 
     def completion(self, occasion: str, but: Control | None = None, *, anew: bool = False) -> Steps:
         """The steps that give every empty field a valid value, or with `anew` every text field."""
         steps = []
         for field in self.fields[: _MOST_LOOSE_FIELDS if self.loose else None]:
             node = field.node
-            if field is but:
+            optional = self.marks_required and "required" not in node.detail.rules and not anew
+            if field is but or optional or (values.searches(node) and (self.loose or len(self.fields) > 2)):
                 continue
             if field.is_select:
                 if node.detail.blank and len(node.detail.options) > 1:
@@ -222,7 +233,7 @@ class _Form:
                 steps = (*self.completion(f"{who}{label}", field), entry, button.step(Gesture.CLICK))
                 extra = 0.1 + 0.3 * rank + (0.2 if self.loose else 0.3 * (label == "first"))
                 yield Move(
-                    (*who, label, button.identity), steps, cost + extra, self.name, 0.01, nth, button.identity
+                    (*who, label, button.identity), steps, cost + extra, self.name, 0.025, nth, button.identity
                 )
         if field.is_text:
             fill = field.step(Gesture.FILL, values.ordinary(field.node))
@@ -242,7 +253,9 @@ class _Form:
             who, click = button.identity, button.step(Gesture.CLICK)
             cost = 0.05 if id(button) in likely else 1.0 if self.loose else 0.5
             steps = (*self.completion(str(who), anew=True), click)
-            yield Move(("send", self.name, who), steps, cost, (self.name, "send"), 0.08, 0, who)
+            if len(steps) > 1:
+                family = (self.name, id(button) in likely)
+                yield Move(("send", self.name, who), steps, cost, family, 0.15, 0, who)
         for tick in self.ticks if not self.loose or self.fields else ():
             for button in self.senders(tick)[:1]:
                 steps = (
@@ -254,6 +267,19 @@ class _Form:
                 yield Move(kind, steps, 0.9 if self.loose else 0.45, tick.node.slot, 0.2, 0, button.identity)
 
 
+def _clusters(loose: list[Control]) -> list[list[Control]]:
+    """Fields outside any form belong together unless a long stretch of other things parts them."""
+    clusters: list[list[Control]] = [[]]
+    last_field = None
+    for control in loose:
+        if control.is_field:
+            if last_field and control.index - last_field.index > _FIELD_GAP:
+                clusters.append([])
+            last_field = control
+        clusters[-1].append(control)
+    return clusters
+
+
 def moves_on(nodes: list[Node], controls: list[Control], harvest: Harvest) -> list[Move]:
     moves = [
         move for each in controls if not each.node.flags & Flag.DISABLED for move in _pointer_moves(each)
@@ -262,8 +288,9 @@ def moves_on(nodes: list[Node], controls: list[Control], harvest: Harvest) -> li
     for control in controls:
         if control.node.role in CONTROL_ROLES:
             forms[control.node.frame, control.node.detail.group].append(control)
+    groups = [part for (_, group), members in forms.items() for part in ([members] if group else _clusters(members))]
     shown = _shown_text(nodes) if any(each.is_text for each in controls) else []
-    for members in forms.values():
+    for members in groups:
         moves += _Form(members, harvest, shown).moves()
     if layer := next(
         (each for each in nodes if each.role in ("dialog", "alertdialog", "menuitem", "option")), None

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from reticle.errors import UsageError
 
-DEFAULT_SEQUENCES = 400
+DEFAULT_SEQUENCES = 250
 
 
 @dataclass(frozen=True, kw_only=True)

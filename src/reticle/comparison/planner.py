@@ -25,15 +25,16 @@ from reticle.comparison.lane import Turn
 from reticle.comparison.moves import Control, Move, controls_of, moves_on
 from reticle.comparison.reading import STATE_FLAGS
 from reticle.model import Flag, Gesture, Step, Steps
-from reticle.page.guard import signs_out, sounds_destructive
+from reticle.page.guard import dangerous_word, signs_out
 from reticle.page.locate import CONTROL_ROLES, generic
 
-_DEAREST = 9.0  # Nothing is worth more tries than this buys.
-_LEVEL_COST = 0.08
+_DEAREST = 6.0  # Nothing is worth more tries than this buys.
+_LEVEL_COST = 0.06
 _LOAD_WEIGHT = 4  # A document load takes about as long as this many steps.
 _LONGEST_WALK = 36
 _LONGEST_PATH = 90
 _SLACK = 0.7  # How much dearer a move may be for saving a load.
+_LEAST_SLACK = 0.3  # The same, when the budget will not last for all that are cheaper.
 _MOST_REPEATS = 7
 _ACCOUNT = re.compile(r"account|profile|password|\busers?\b|\bme\b|session", re.IGNORECASE)
 
@@ -183,7 +184,7 @@ class Planner:
             if local:
                 near, near_move = min(local, key=lambda pair: costs[pair[0]])
                 passed_over = sum(costs[each] < costs[near] and not each.tries for each in ranked)
-                slack = _SLACK + kind.tries if passed_over * 2 < self.budget - self.spent else 0
+                slack = _SLACK + kind.tries if passed_over * 2 < self.budget - self.spent else _LEAST_SLACK
                 if costs[near] <= costs[kind] + slack:
                     kind, screen, move = near, here, near_move
         stage = max(self._stage_of(move), screen.stage)
@@ -232,7 +233,8 @@ class Planner:
             self._refund(job)
             return None, False
         if job.screen.guessed and reached <= len(job.screen.steps):
-            self._kinds[job.move.kind].offers.remove((job.screen, job.move))
+            kind = self._kinds[job.move.kind]
+            kind.offers = [each for each in kind.offers if each[0] is not job.screen]
             self._refund(job)
             return None, False
         shapes = [(each.gesture, each.target and generic(each.target.name)) for each in job.steps]
@@ -246,6 +248,7 @@ class Planner:
                 screen = self._add_screen(each, job, kind)
         if turn.ends:
             kind.price = _DEAREST if turn.writes.held else 3
+            self._families[job.move.family] += 4 * bool(turn.reference.problem)
             lost = (
                 turn.writes.held
                 or turn.reference.problem.startswith("effects failed")
@@ -258,20 +261,17 @@ class Planner:
             kind.price = kind.price + 1 if kind.tries > 1 else 2.5
         return screen, True
 
-    def _stage_for(self, turn: Turn) -> Stage:
-        recent = [
-            each.node
-            for each in turn.history[-3:]
-            if each.node and each.step and each.step.gesture is Gesture.CLICK
-        ]
-        urls = " ".join(each.url.split("/", 3)[-1] for each in turn.writes.postponed)
-        if self._signed_in and _ACCOUNT.search(urls.replace("/", " ")):
+    def _stage_at(self, path: str, about: str) -> Stage:
+        """The stage of a write to `path`, given the words around the control that sends it."""
+        words = re.sub(r"[\W_]", " ", path)
+        if self._signed_in and _ACCOUNT.search(words):
             return Stage.ACCOUNT
-        if any(map(sounds_destructive, recent)) or any(
-            each.method == "DELETE" for each in turn.writes.postponed
-        ):
-            return Stage.DESTROY
-        return Stage.WRITE
+        return Stage.DESTROY if dangerous_word(f"{words} {about}") else Stage.WRITE
+
+    def _stage_for(self, turn: Turn) -> Stage:
+        writes = turn.writes.postponed
+        about = [each.node.name for each in turn.history[-2:] if each.node] + [each.method for each in writes]
+        return self._stage_at(" ".join(each.url.split("/", 3)[-1] for each in writes), " ".join(about))
 
     def _features(self, turn: Turn, controls: list[Control], done: tuple[object, ...]) -> int:
         counts = Counter[object](
@@ -301,6 +301,9 @@ class Planner:
         for control in controls:
             if control.node.role != "text" and signs_out(control.node):
                 self._stages[control.identity] = Stage.SIGN_OUT
+            elif control.node.detail.posts and control.identity not in self._stages:
+                about = f"{control.node.name} {reading.snapshot.title}"
+                self._stages[control.identity] = self._stage_at(control.node.detail.action or "", about)
         moves = moves_on(reading.nodes, controls, self._harvest)
         done, stage, level = (), Stage.READ, 0
         if job and kind:

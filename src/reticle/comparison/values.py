@@ -44,7 +44,7 @@ _BY_NAME = {
     "url": r"\b(url|website)\b",
     "tel": r"phone",
     "postcode": r"\bzip|post(al)? ?code",
-    "date": r"\bdate\b",
+    "date": r"\b(date|birthday|deadline|due)\b",
     "time": r"\btime\b",
     "number": r"\b(qty|quantity|amount|price|count|age|total)\b",
 }
@@ -135,21 +135,25 @@ def ordinary(field: Node, occasion: str = "", which: int = 0) -> str:
     return _within_rules(text, shape, field.detail.rules)
 
 
+def searches(field: Node) -> bool:
+    words = " ".join((field.role, field.detail.type, field.name, *field.detail.keys))
+    return field.detail.type != "select" and bool(re.search(r"search|filter|find|query|\bq\b", words, re.IGNORECASE))
+
+
 def variations(field: Node, occasion: str, harvested: list[str], shown: list[str]) -> Iterator[Value]:
     """The values to try besides the first ordinary one. `shown` is text from the page."""
     shape, rules, type = shape_of(field), field.detail.rules, field.detail.type
     yield Value("second", ordinary(field, occasion, 1), 0.7)
-    yield Value("edge", _SHAPES[shape][2], 0.25)
+    yield Value("edge", _SHAPES[shape][2], 0.05 if shape == "number" else 0.25)
     if type not in ("range", "color"):
         yield Value("empty", "", 0.4)
     if shape == "text":
         yield Value("blank", " ", 0.5)
         yield Value("padded", f" {ordinary(field, occasion).title()} ", 0.9)
         yield Value("short", "a", 1.0)
-        words = " ".join((field.role, type, field.name, *field.detail.keys))
-        searches = re.search(r"search|filter|find|query|\bq\b", words, re.IGNORECASE)
-        for number, text in enumerate(shown if searches else shown[:1]):
-            yield Value(f"shown {number}", text, (0.1 if searches else 1.1) + number * 0.2)
+        search = searches(field)
+        for number, text in enumerate(shown if search else shown[:1]):
+            yield Value(f"shown {number}", text, (0.1 if search else 1.1) + number * 0.2)
     elif shape == "number":
         yield Value("zero", "0", 0.4)
         yield Value("one", "1", 0.6)

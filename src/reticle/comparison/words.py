@@ -10,8 +10,9 @@ _STAMP = r"\d{4}-\d\d-\d\d[Tt ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:[Zz]|[+-]\d\d:?\d
 _CLOCK = r"(\d\d?):(\d\d)(?::(\d\d)(?:\.\d+)?)?(?:\s?([AaPp])\.?[Mm]\b\.?)?"
 _BRIEF = r"\d{1,3}(?:\.\d+)?\s?(?:ms|[µμ]s|milliseconds?)\b|0\.\d+\s?(?:s|secs?|seconds?)\b"
 _AGO = r"(?:\d\d?\s?(?:s|secs?|seconds?)|a few seconds|less than a minute) ago|just now"
+_STARRED = r"[^\W_]{1,12}\*{6,}[^\W_]*"  # A secret that the app shows only a part of.
 _WORD = re.compile(
-    rf"{_UUID}|{_STAMP}|(?:{_CLOCK})|{_BRIEF}|{_AGO}|\d{{4}}-\d\d-\d\d|[A-Za-z\d+/]{{20,}}=+"
+    rf"{_UUID}|{_STAMP}|(?:{_CLOCK})|{_BRIEF}|{_AGO}|\d{{4}}-\d\d-\d\d|[A-Za-z\d+/]{{20,}}=+|{_STARRED}"
     r"|(?<![\w])-?\d+(?:[.,]\d+)*(?!\w)|(?=[\w-]{16})(?=[\w-]{0,64}?[A-Za-z]\d+[A-Za-z])[\w-]+|[^\W_]+|\s+|."
 )
 _BROKEN = {"undefined", "null", "nan", "none", "infinity", "invalid", "object"}
@@ -52,7 +53,7 @@ def _turns(text: str) -> int:
 
 def is_opaque(text: str) -> bool:
     """A UUID, a hash, or another token that means nothing to a reader."""
-    if re.fullmatch(_UUID, text) or (re.fullmatch(r"[\da-f]{7,}", text) and _turns(text)):
+    if re.fullmatch(f"{_UUID}|{_STARRED}", text) or (re.fullmatch(r"[\da-f]{7,}", text) and _turns(text)):
         return True
     return len(text) >= 16 and _turns(text) >= 3 and not re.fullmatch(_STAMP, text)
 

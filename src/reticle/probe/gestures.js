@@ -48,6 +48,17 @@ export function coveredByOverlay(element, overlay) {
   return encloses(overlay, hit);
 }
 
+/** Too small to hit, or parked where no scrolling leads. @param {any} element */
+export function outOfReach(element) {
+  if (element.labels?.length) return false;
+  const { right, bottom, width, height } = element.getBoundingClientRect();
+  if (width < 2 || height < 2) return !element.firstElementChild || element.localName !== "a";
+  if (right + scrollX > 0 && bottom + scrollY > 0) return false;
+  let scrolled = element;
+  while (scrolled && !scrolled.scrollTop && !scrolled.scrollLeft) scrolled = parentOf(scrolled);
+  return right + scrollX <= -500 || !scrolled;
+}
+
 /** @param {Element} element */
 function describe(element) {
   const name = givenName(element) || squeeze(/** @type {HTMLElement} */ (element).innerText).slice(0, 60);

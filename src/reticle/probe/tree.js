@@ -2,7 +2,7 @@
 
 import { shadowRoots } from "./activity.js";
 import { real } from "./builtins.js";
-import { coveredByOverlay, findOverlay } from "./gestures.js";
+import { coveredByOverlay, findOverlay, outOfReach } from "./gestures.js";
 import { handlersOf, hoverTargets } from "./listeners.js";
 import { FIELDS, FLAG, PRESSABLE, fallbackName, givenName, roleOf, squeeze, statesOf, valueOf } from "./names.js";
 import { refOf } from "./refs.js";
@@ -54,12 +54,14 @@ function detailOf(element, role, scope) {
   if (tag === "select") {
     detail.type = "select";
     detail.options = [...element.options].filter((each) => !each.disabled).map((each) => each.label);
-    if (!element.value) detail.blank = true;
+    if (!element.value && (element.required || !element.multiple)) detail.blank = true;
   } else if (tag === "input" || tag === "textarea" || tag === "button") {
     detail.type = element.type;
   }
   if (detail.type === "submit" && form) {
-    detail.action = element.getAttribute("formaction") ?? form.getAttribute("action") ?? "";
+    const given = (/** @type {string} */ name) => element.getAttribute(`form${name}`) ?? form.getAttribute(name) ?? "";
+    detail.action = URL.parse(given("action"), location.href)?.pathname ?? "";
+    if (given("method").toLowerCase() === "post") detail.posts = true;
   } else if (detail.type && tag !== "button") {
     detail.keys = [element.getAttribute("name"), element.id, element.getAttribute("placeholder")].filter(Boolean);
     const given = CONSTRAINTS.filter((name) => element.hasAttribute(name));
@@ -168,6 +170,7 @@ export function readTree({ hints }) {
       const detail = detailOf(element, role, outer);
       row = [role, givenName(element), valueOf(element, role), flags, refOf(element), slot, detail];
       if (tag === "img" && element.complete && !element.naturalWidth && element.currentSrc) row[3] |= FLAG.broken;
+      if (hints && control && outOfReach(element)) row[3] |= FLAG.covered;
       rows.push(row);
       if (control) scope.content = [];
     }
