@@ -23,3 +23,18 @@ class StepError(ReticleError):
 
 class InvalidRun(ReticleError):
     """The builds cannot be compared, so neither a pass nor a difference would mean anything."""
+
+
+class Refusal(ReticleError):
+    """A tool did not do what was asked. `recovery` says what to do instead."""
+
+    def __init__(self, message: str, recovery: str = "") -> None:
+        super().__init__(message)
+        self.recovery = recovery
+
+
+class TabLost(Refusal):
+    """The tab crashed, closed or stopped answering."""
+
+    def __init__(self, why: str) -> None:
+        super().__init__(f"the tab is lost: {why}", "Open the page again with reticle_navigate.")

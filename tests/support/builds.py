@@ -42,7 +42,7 @@ class Builds:
         return self.reference.url, self.candidate.url
 
     def compare(self, **options: Any) -> reticle.Result:
-        return reticle.compare(*self.urls, **options)
+        return reticle.compare(*self.urls, **{"max_sequences": 60} | options)
 
 
 def routes_of(app: App, side: Side) -> Routes:

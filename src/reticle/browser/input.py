@@ -10,8 +10,8 @@ from reticle.errors import StepError
 from reticle.model import Node
 
 # The browser's own pickers are out of the page's reach, so their values are set as a picker would.
-_PICKED = frozenset({"select", "date", "time", "datetime-local", "month", "week", "color", "range"})
-_KEY_CODES = {
+PICKED = frozenset({"select", "date", "time", "datetime-local", "month", "week", "color", "range"})
+KEY_CODES = {
     "Backspace": 8, "Tab": 9, "Enter": 13, "Escape": 27, " ": 32, "PageUp": 33, "PageDown": 34, "End": 35,
     "Home": 36, "ArrowLeft": 37, "ArrowUp": 38, "ArrowRight": 39, "ArrowDown": 40, "Delete": 46,
 }  # fmt: skip
@@ -62,9 +62,7 @@ async def click(at: Aim, *, count: int = 1, button: str = "left", park: bool = F
 
 
 def _key(session: Session, kind: str, key: str, text: str = "") -> asyncio.Future[Json]:
-    code = _KEY_CODES.get(
-        key, ord(key.upper()[0]) if len(key) == 1 and key.isalnum() and key.isascii() else 0
-    )
+    code = KEY_CODES.get(key, ord(key.upper()[0]) if len(key) == 1 and key.isalnum() and key.isascii() else 0)
     name = "Space" if key == " " else key if len(key) > 1 else ""
     return session.send(
         "Input.dispatchKeyEvent", type=kind, key=key, code=name, windowsVirtualKeyCode=code, text=text
@@ -80,7 +78,7 @@ async def press(session: Session, key: str) -> None:
 async def fill(at: Aim, value: str) -> None:
     """Replace a field's value, or choose a select's option by its label."""
     frame, node = at.frame, at.node
-    if node.detail.type in _PICKED:
+    if node.detail.type in PICKED:
         if not await frame.call("pick", node.ref, value):
             raise StepError(f'it has no option "{value}"')
         return

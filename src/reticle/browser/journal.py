@@ -48,7 +48,7 @@ def _shown(value: Json) -> str:
     return str(value.get("description", value["type"]))
 
 
-def _console_text(arguments: list[Json]) -> str:
+def console_text(arguments: list[Json]) -> str:
     first, *rest = [_STACK.sub("", _shown(each)) for each in arguments] or [""]
 
     def fill(placeholder: re.Match[str]) -> str:
@@ -165,11 +165,11 @@ class Journal:
 
     def _logged(self, event: Json) -> None:
         if level := _LEVELS.get(event["type"]):
-            self.notices.append(Notice(f"console {level}", _console_text(event["args"])))
+            self.notices.append(Notice(f"console {level}", console_text(event["args"])))
 
     def _threw(self, event: Json) -> None:
         details = event["exceptionDetails"]
-        thrown = _console_text([details["exception"]]) if "exception" in details else ""
+        thrown = console_text([details["exception"]]) if "exception" in details else ""
         text = details["text"] if thrown in details["text"] else f"{details['text']} {thrown}"
         notice = self._thrown[details["exceptionId"]] = Notice("console error", text)
         self.notices.append(notice)

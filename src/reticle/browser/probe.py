@@ -56,7 +56,7 @@ def call(name: str, *arguments: object) -> str:
 
 
 @cache
-def source() -> str:
+def source(entry: str = "main.js") -> str:
     """The probe's modules as one script, each after those that it imports. They share one scope."""
     bodies: dict[str, str] = {}
     seen: set[str] = set()
@@ -69,5 +69,5 @@ def source() -> str:
                 add(imported)
             bodies[name] = re.sub(r"^export ", "", _IMPORT.sub("", text), flags=re.MULTILINE)
 
-    add("main.js")
+    add(entry)
     return f'(() => {{"use strict";\nif (window.__reticle) return;\n{"".join(bodies.values())}}})();'

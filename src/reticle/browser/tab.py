@@ -26,12 +26,15 @@ class TabOptions:
     habits: Habits = field(default_factory=Habits)
     gate: Gate | None = None
     viewport: tuple[int, int] = (1280, 800)
+    journal: Callable[[Habits], Journal] = Journal
+    entry: str = "main.js"  # The probe's first module.
+    body_bytes: int = 1  # How much of the responses' bodies the browser keeps.
 
 
 class Tab:
     def __init__(self, root: Session, context: str, options: TabOptions) -> None:
         self.root, self.context, self.options = root, context, options
-        self.journal = Journal(options.habits)
+        self.journal = options.journal(options.habits)
         self.pages: dict[
             str, Session
         ] = {}  # By target id, which is also the top frame's. The first is the tab.
@@ -78,7 +81,8 @@ class Tab:
         self.members[id] = None
         self.journal.watch(session)
         session.send("Runtime.enable")
-        session.send("Network.enable", maxTotalBufferSize=1, maxResourceBufferSize=1)
+        kept = self.options.body_bytes
+        session.send("Network.enable", maxTotalBufferSize=kept, maxResourceBufferSize=kept)
         if target["type"] == "page":
             self._adopt_page(session, id)
         session.send("Runtime.runIfWaitingForDebugger")
@@ -177,7 +181,8 @@ class Tab:
             flatten=True,
             filter=[{"type": "worker"}],
         )
-        session.send("Page.addScriptToEvaluateOnNewDocument", source=probe.source(), runImmediately=True)
+        script = probe.source(self.options.entry)
+        session.send("Page.addScriptToEvaluateOnNewDocument", source=script, runImmediately=True)
         if popup:
             session.send("Runtime.evaluate", expression=self._start_script)
             self._add_start_script(session)

@@ -15,7 +15,6 @@ from reticle.comparison.options import Options
 from reticle.errors import UsageError
 from reticle.model import Result
 from reticle.report import terminal
-
 lazy from reticle.api import compare
 lazy from reticle.comparison.run import Progress
 

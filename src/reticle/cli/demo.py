@@ -4,7 +4,6 @@ import argparse
 
 from reticle.cli.compare import compare_and_print
 from reticle.model import Verdict
-
 lazy from reticle.demo import serve_shop
 
 

@@ -160,9 +160,7 @@ class Examiner:
                 len(again.steps) < len(turn.steps)
                 or again.reference.problem
                 or (writes and not _repeats(turn, again))
-            ):
-                misses += 1
-            elif pair.theirs.problem and not view.pair.theirs.problem:
+            ) or (pair.theirs.problem and not view.pair.theirs.problem):
                 misses += 1
             else:
                 rounds.pairs.append(pair)
@@ -264,4 +262,6 @@ def _stands_alone(pair: Pair, spot: Spot, *, by_change: bool) -> bool:
     if not isinstance(spot, Edit):
         return True
     ours, theirs = pair.words(spot)
-    return all(re.fullmatch(r"-?\d{1,3}([.,]\d+)*|[^\d]*", each) for each in (ours, theirs))  # Else it may be an id.
+    return all(
+        re.fullmatch(r"-?\d{1,3}([.,]\d+)*|[^\d]*", each) for each in (ours, theirs)
+    )  # Else it may be an id.

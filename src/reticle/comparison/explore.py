@@ -127,7 +127,7 @@ class Exploration:
         if in_place and walker.turn:
             turn = await lane.follow(walker.turn, job.move.steps, job.permit)
         else:
-            if not job.stage and not walker.turn is None and data.restorable:
+            if not job.stage and walker.turn is not None and data.restorable:
                 await data.restore()
             turn = await data.run(lane, job.steps, job.permit)
         await self._read_scripts(lane, turn)

@@ -87,7 +87,9 @@ class Lane:
 
     def _new_run(self, order: Order, *, careful: bool) -> None:
         silent = tuple(self.bench.habits.silent)
-        self._moment = Moment(int(time.time() * 1000), FOLLOW_MS, random.getrandbits(31), silent=silent, painted=False)
+        self._moment = Moment(
+            int(time.time() * 1000), FOLLOW_MS, random.getrandbits(31), silent=silent, painted=False
+        )
         self._order = order
         for driver in self.drivers:
             driver.linger_s = _LINGER_S if careful else 0
@@ -126,7 +128,11 @@ class Lane:
         driver = self.drivers[index]
         other = locate.counterpart(node, nodes, driver.reading.nodes) if index and node else node
         try:
-            return Reading.failed("it is gone") if node and not other else await driver.prepare(other, self._moment)
+            return (
+                Reading.failed("it is gone")
+                if node and not other
+                else await driver.prepare(other, self._moment)
+            )
         except StepError as error:
             return Reading.failed(str(error))
 

@@ -233,7 +233,13 @@ class _Form:
                 steps = (*self.completion(f"{who}{label}", field), entry, button.step(Gesture.CLICK))
                 extra = 0.1 + 0.3 * rank + (0.2 if self.loose else 0.3 * (label == "first"))
                 yield Move(
-                    (*who, label, button.identity), steps, cost + extra, self.name, 0.025, nth, button.identity
+                    (*who, label, button.identity),
+                    steps,
+                    cost + extra,
+                    self.name,
+                    0.025,
+                    nth,
+                    button.identity,
                 )
         if field.is_text:
             fill = field.step(Gesture.FILL, values.ordinary(field.node))
@@ -288,7 +294,9 @@ def moves_on(nodes: list[Node], controls: list[Control], harvest: Harvest) -> li
     for control in controls:
         if control.node.role in CONTROL_ROLES:
             forms[control.node.frame, control.node.detail.group].append(control)
-    groups = [part for (_, group), members in forms.items() for part in ([members] if group else _clusters(members))]
+    groups = [
+        part for (_, group), members in forms.items() for part in ([members] if group else _clusters(members))
+    ]
     shown = _shown_text(nodes) if any(each.is_text for each in controls) else []
     for members in groups:
         moves += _Form(members, harvest, shown).moves()

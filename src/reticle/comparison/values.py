@@ -16,9 +16,24 @@ from reticle.model import Node
 PROMPT_ANSWER = "alpha"
 _PASSWORD = "Made-up-Pass-7!"
 _LONG_TEXT = "<b>Long</b> & \"quoted\" 'text' " + "wide " * 18 + "end"
-_WORDS = (
-    "alpha bravo cedar delta ember fjord grove heron indigo juniper kelp lotus maple nectar opal pine".split()
-)  # noqa: SIM905
+_WORDS = [
+    "alpha",
+    "bravo",
+    "cedar",
+    "delta",
+    "ember",
+    "fjord",
+    "grove",
+    "heron",
+    "indigo",
+    "juniper",
+    "kelp",
+    "lotus",
+    "maple",
+    "nectar",
+    "opal",
+    "pine",
+]
 _SHAPES = {  # Two ordinary values and an edge.
     "time": ("09:30", "14:45", "23:59"),
     "date": ("2031-03-14", "2032-11-02", "2024-02-29"),
@@ -137,7 +152,9 @@ def ordinary(field: Node, occasion: str = "", which: int = 0) -> str:
 
 def searches(field: Node) -> bool:
     words = " ".join((field.role, field.detail.type, field.name, *field.detail.keys))
-    return field.detail.type != "select" and bool(re.search(r"search|filter|find|query|\bq\b", words, re.IGNORECASE))
+    return field.detail.type != "select" and bool(
+        re.search(r"search|filter|find|query|\bq\b", words, re.IGNORECASE)
+    )
 
 
 def variations(field: Node, occasion: str, harvested: list[str], shown: list[str]) -> Iterator[Value]:

@@ -6,17 +6,17 @@ import { heard } from "./listeners.js";
 import { givenName, roleOf, squeeze } from "./names.js";
 
 /** @param {any} node */
-const parentOf = (node) => node.assignedSlot ?? node.parentNode ?? node.host;
+export const parentOf = (node) => node.assignedSlot ?? node.parentNode ?? node.host;
 
 /** @param {Node} outer @param {Node | null} inner */
-function encloses(outer, inner) {
+export function encloses(outer, inner) {
   let node = inner;
   while (node && node !== outer) node = parentOf(node);
   return Boolean(node);
 }
 
 /** @param {number} x @param {number} y the innermost element there, through shadow roots */
-function elementAt(x, y) {
+export function elementAt(x, y) {
   let hit = document.elementFromPoint(x, y);
   while (hit) {
     const inner = (hit.shadowRoot ?? shadowRoots.get(hit))?.elementFromPoint(x, y);
@@ -68,7 +68,7 @@ function describe(element) {
 const POINTS = [[0.5, 0.5], [0.15, 0.5], [0.85, 0.5], [0.5, 0.15], [0.5, 0.85]];
 
 /** @param {any} element @param {boolean} text aim at its own text, not at what else it contains */
-function pointOn(element, text) {
+export function pointOn(element, text) {
   /** @type {Element | null} */
   let cover = null;
   let rects = [...element.getClientRects()];

@@ -34,16 +34,16 @@ function skipPainting() {
   document.adoptedStyleSheets = [sheet];
 }
 
-const probe = {
+export const probe = {
   /** Runs before the app in every new document. @param {Moment} moment @param {WebStorage} stored */
-  start(moment, stored) {
+  start(moment, stored, keepTime = installClock) {
     begin(moment);
     if (started) return;
     started = true;
     watchActivity();
     watchListeners();
     watchSockets();
-    installClock();
+    keepTime();
     hideStrayReleases();
     if (!moment.painted) skipPainting();
     for (const type of ["beforeunload", "pagehide", "visibilitychange"]) {

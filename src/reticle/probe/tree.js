@@ -37,7 +37,7 @@ export function hashed(seed, text) {
 }
 
 /** What a planner needs to know of a control. @param {any} element @param {string} role @param {Scope} scope */
-function detailOf(element, role, scope) {
+export function detailOf(element, role, scope) {
   /** @type {Record<string, unknown>} */
   const detail = {};
   const tag = element.localName;
@@ -85,12 +85,16 @@ function generatedText(element) {
   return squeeze(contents.map((content) => /^"(.*)"$/.exec(content)?.[1] ?? "").join(""));
 }
 
-/** @param {{hints: boolean}} options `hints` adds what only a planner needs @returns {Row[]} */
-export function readTree({ hints }) {
+/**
+ * `hints` adds what only a planner needs. `within` reads one element. `around` is put in front of each visit.
+ * @param {{hints: boolean, within?: Element, around?: (element: Element, rows: Row[], visit: () => void) => void}} options
+ * @returns {Row[]}
+ */
+export function readTree({ hints, within, around }) {
   /** @type {Row[]} */
   const rows = [];
   if (!document.documentElement) return rows;
-  for (const toolbar of /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll(TOOLBARS))) {
+  for (const toolbar of within ? [] : /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll(TOOLBARS))) {
     if (toolbar.style.display !== "none") toolbar.style.setProperty("display", "none", "important");
   }
   const hovering = new Set(hints ? hoverTargets(document) : []);
@@ -181,7 +185,7 @@ export function readTree({ hints }) {
     if (!/^(select|textarea|iframe|canvas|video|audio|progress|meter)$/.test(tag)) {
       const readable = visible && (scope.content || !(scope.flags & FLAG.transparent));
       for (const child of childrenOf(element)) {
-        if (child.nodeType === 1) visit(child, scope, pointer);
+        if (child.nodeType === 1) enter(child, scope, pointer);
         else if (child.nodeType === 3 && readable) addText(/** @type {Text} */ (child).data, element, scope);
       }
     }
@@ -204,8 +208,10 @@ export function readTree({ hints }) {
     }
   }
 
+  /** @type {typeof visit} */
+  const enter = around ? (element, ...rest) => around(element, rows, () => visit(element, ...rest)) : visit;
   const delegated = hints ? handlersOf(window) | handlersOf(document) : 0;
   const flags = (delegated & (FLAG.doubleClick | FLAG.keys)) | (delegated & FLAG.click ? FLAG.maybeClick : 0);
-  visit(document.documentElement, { slot: 0, flags, group: 0, content: null, unclaimed: { flags: 0 } }, false);
+  enter(within ?? document.documentElement, { slot: 0, flags, group: 0, content: null, unclaimed: { flags: 0 } }, false);
   return rows;
 }
