@@ -40,9 +40,7 @@ def positive(text: str) -> int:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     add = parser.add_argument
     add(
         "suites",
@@ -52,9 +50,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     add("--app", action="append", default=[], help="an app, or: corpus, stacks, dev, prod (repeatable)")
     add("--fault", action="append", default=[], help="a fault's or a mutant's name (repeatable)")
-    add(
-        "--repeats", type=positive, default=6, metavar="N", help="steady: comparisons with a copy (default 6)"
-    )
+    add("--repeats", type=positive, default=6, metavar="N", help="steady: comparisons with a copy (default 6)")
     add("--seed", type=int, default=1, help="mutants: which draw (default 1)")
     add("--count", type=positive, default=60, metavar="N", help="mutants: how many in all (default 60)")
     add("--timeout", type=positive, default=900, metavar="S", help="limit for one comparison (default 900)")

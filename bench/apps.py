@@ -52,8 +52,7 @@ def _serve_stack(name: str, mode: stacks.Mode, fault: Fault | None) -> AbstractC
 
 def every_app() -> list[App]:
     return [
-        App(name, "corpus", _faults(table), partial(_serve_corpus, name))
-        for name, table in corpus.load().items()
+        App(name, "corpus", _faults(table), partial(_serve_corpus, name)) for name, table in corpus.load().items()
     ] + [
         App(f"{name}:{mode}", "stacks", _faults(table), partial(_serve_stack, name, mode))
         for name, table in stacks.load().items()

@@ -67,9 +67,7 @@ class Result:
         """A harmless edit is SAME; a fault is DIFFERENT, with its `shows` text in a reported line."""
         if fault.harmless:
             return self.verdict is Verdict.SAME
-        lines = [
-            line for each in self.findings for side in ("removed", "added") for line in each.get(side, [])
-        ]
+        lines = [line for each in self.findings for side in ("removed", "added") for line in each.get(side, [])]
         return self.verdict is Verdict.DIFFERENT and fault.shows in "\n".join(lines).lower()
 
     def __str__(self) -> str:

@@ -73,9 +73,7 @@ class Tab:
         page.on("requestfinished", self.pending.discard)
         page.on("requestfailed", self.pending.discard)
         page.on("response", self.on_response)
-        page.on(
-            "console", lambda m: m.type in ("error", "warning") and self.effects.append(f"console {m.text}")
-        )
+        page.on("console", lambda m: m.type in ("error", "warning") and self.effects.append(f"console {m.text}"))
         page.on("pageerror", lambda e: self.effects.append(f"console {e.message}"))
 
     def on_response(self, response: Response) -> None:
@@ -148,12 +146,8 @@ def extensions(controls: list[Record], fresh: list[Record], special: dict[str, l
 
 async def harvest(page: Page, url: str) -> dict[str, list[str]]:
     await page.goto(url)
-    sources = await page.evaluate(
-        "[...document.scripts].map(s => s.src).filter(s => s.startsWith(location.origin))"
-    )
-    texts = [await page.content()] + [
-        await (await page.request.get(source)).text() for source in sources[:39]
-    ]
+    sources = await page.evaluate("[...document.scripts].map(s => s.src).filter(s => s.startsWith(location.origin))")
+    texts = [await page.content()] + [await (await page.request.get(source)).text() for source in sources[:39]]
     special = {}
     for name, value in re.findall(r"""\b(\w{1,40})\s*[!=]==?\s*["']([^"'\n]{1,40})["']""", "\n".join(texts)):
         if value not in special.setdefault(name.lower(), []):
@@ -186,9 +180,7 @@ async def compare(reference: str, candidate: str, storage_state: str | None, bud
         @asynccontextmanager
         async def lease(url: str) -> AsyncIterator[Tab]:
             context = await browser.new_context(storage_state=storage_state)
-            await context.add_init_script(
-                "try { localStorage.clear(); sessionStorage.clear() } catch {}" + PAGE
-            )
+            await context.add_init_script("try { localStorage.clear(); sessionStorage.clear() } catch {}" + PAGE)
             yield Tab(await context.new_page(), url)
             await context.close()
 
@@ -200,9 +192,7 @@ async def compare(reference: str, candidate: str, storage_state: str | None, bud
         runs = []
         for url in (reference, reference, candidate):
             async with lease(url) as tab:
-                runs.append(
-                    {k: v for s in planned if s not in prefixes for k, v in (await tab.drive(s)).items()}
-                )
+                runs.append({k: v for s in planned if s not in prefixes for k, v in (await tab.drive(s)).items()})
     differences = []
     for steps in planned:
         first, second, theirs = (Counter(run[steps]["lines"]) for run in runs)

@@ -31,17 +31,14 @@ def subjects(apps: Sequence[App]) -> list[App]:
     return [
         app
         for app in apps
-        if app.group == "stacks"
-        and (app.name.endswith(":prod") or app.name.replace(":dev", ":prod") not in names)
+        if app.group == "stacks" and (app.name.endswith(":prod") or app.name.replace(":dev", ":prod") not in names)
     ]
 
 
 def _stream(app: App, seed: int, wanted: Sequence[str]) -> Iterator[Mutant]:
     """An app's mutants that build. A name depends only on the seed and the app's source."""
     stack = app.name.partition(":")[0]
-    drawn = mutations.draw(
-        stacks.HERE / stack, stacks.load()[stack]["sources"], random.Random(f"{seed} {stack}")
-    )
+    drawn = mutations.draw(stacks.HERE / stack, stacks.load()[stack]["sources"], random.Random(f"{seed} {stack}"))
     for number, mutation in enumerate(drawn, 1):
         mutant = Mutant(app, Fault(f"{stack}-{seed}-{number}", [mutation.edit]), mutation)
         if wanted and mutant.fault.name not in wanted:

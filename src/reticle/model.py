@@ -203,9 +203,7 @@ class Result(Struct, frozen=True, kw_only=True, rename="camel", omit_defaults=Tr
     @classmethod
     def refused(cls, reason: str) -> Result:
         """For a comparison that never began."""
-        counts = dict.fromkeys(
-            ("sequences", "compared", "unstable", "reference_failed", "ignored", "held"), 0
-        )
+        counts = dict.fromkeys(("sequences", "compared", "unstable", "reference_failed", "ignored", "held"), 0)
         empty = {"reference": "", "candidate": "", "plan": "", "differences": [], "left": []}
         fields: dict[str, Any] = {"controls": Controls(0, 0), "seconds": Seconds(0, 0, 0), **counts, **empty}
         return cls(schema_version=1, verdict=Verdict.INVALID, exit_code=2, reason=reason, **fields)

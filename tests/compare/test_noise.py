@@ -129,9 +129,7 @@ HARMLESS = {
         "/api/status": {"up": True},
         "/api/greeting": Either({"text": "Hello"}, slow(0.3, {"text": "Hello"})),
     },
-    "dev-server-reloads-on-first-visit": {
-        "/": Either(button("Greet", "say('Hello');"), reloads_on_first_visit)
-    },
+    "dev-server-reloads-on-first-visit": {"/": Either(button("Greet", "say('Hello');"), reloads_on_first_visit)},
     "data-that-we-wrote-in-the-browser": page(
         '<button id="add">Add one</button><button id="count">Count</button>',
         """const opening = indexedDB.open('shop');

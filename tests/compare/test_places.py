@@ -13,8 +13,7 @@ PLACES = [
             "/": page('<a href="/account">Account</a>'),
             "/account": page('<a href="/account/address">Address</a>', title="Account"),
             "/account/address": page(
-                '<form action="/saved"><input aria-label="City" name="[-city-]{+town+}">'
-                "<button>Save</button></form>",
+                '<form action="/saved"><input aria-label="City" name="[-city-]{+town+}"><button>Save</button></form>',
                 title="Address",
             ),
             "/saved": page("<p>Your address is saved.</p>"),

@@ -20,9 +20,7 @@ NOTES = {
 
 WRITERS = {
     "form": {"/": page('<form method="post" action="/api/notes"><button>Save</button></form>')},
-    "xhr": {
-        "/": button("Save", "const xhr = new XMLHttpRequest(); xhr.open('PUT', '/api/notes'); xhr.send('a');")
-    },
+    "xhr": {"/": button("Save", "const xhr = new XMLHttpRequest(); xhr.open('PUT', '/api/notes'); xhr.send('a');")},
     "worker": {
         "/": button("Save", "new Worker('/worker.js');"),
         "/worker.js": "fetch('/api/notes', {method: 'POST', body: 'hello'});",
@@ -32,9 +30,7 @@ WRITERS = {
         "/saving": page("<p>Saving</p>", "post('/api/notes');"),
     },
     "websocket": {
-        "/": button(
-            "Save", "socket.send('save');", "const socket = new WebSocket(`ws://${location.host}/ws`);"
-        ),
+        "/": button("Save", "socket.send('save');", "const socket = new WebSocket(`ws://${location.host}/ws`);"),
         "/ws": WebSocket(lambda message: "saved"),
     },
 }

@@ -64,9 +64,7 @@ async def click(at: Aim, *, count: int = 1, button: str = "left", park: bool = F
 def _key(session: Session, kind: str, key: str, text: str = "") -> asyncio.Future[Json]:
     code = KEY_CODES.get(key, ord(key.upper()[0]) if len(key) == 1 and key.isalnum() and key.isascii() else 0)
     name = "Space" if key == " " else key if len(key) > 1 else ""
-    return session.send(
-        "Input.dispatchKeyEvent", type=kind, key=key, code=name, windowsVirtualKeyCode=code, text=text
-    )
+    return session.send("Input.dispatchKeyEvent", type=kind, key=key, code=name, windowsVirtualKeyCode=code, text=text)
 
 
 async def press(session: Session, key: str) -> None:
@@ -97,9 +95,7 @@ async def go_back(tab: Tab) -> None:
     if history["currentIndex"] < 1:
         raise StepError("there is no page to go back to")
     tab.journal.expect(tab.id, 1)
-    await tab.session.send(
-        "Page.navigateToHistoryEntry", entryId=history["entries"][history["currentIndex"] - 1]["id"]
-    )
+    await tab.session.send("Page.navigateToHistoryEntry", entryId=history["entries"][history["currentIndex"] - 1]["id"])
 
 
 async def reload(tab: Tab) -> None:

@@ -72,9 +72,7 @@ def keep_cached(session: Session, event: Json) -> None:
     """
     given = event.get("responseHeaders", [])
     headers = {each["name"].lower(): each["value"] for each in given}
-    static = ("etag" in headers or "last-modified" in headers) and "cookie" not in headers.get(
-        "vary", ""
-    ).lower()
+    static = ("etag" in headers or "last-modified" in headers) and "cookie" not in headers.get("vary", "").lower()
     if event.get("responseStatusCode") != 200 or not static or "no-store" in headers.get("cache-control", ""):
         session.send("Fetch.continueRequest", requestId=event["requestId"])
         return

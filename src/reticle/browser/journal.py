@@ -116,11 +116,7 @@ class Journal:
         """The interceptor sees whole bodies, and may see a request before its page reports it."""
         known = self.open.get(network_id)
         if known and (known.method, known.url) == (exchange.method, exchange.url):
-            known.body, known.content_type, known.stopped = (
-                exchange.body,
-                exchange.content_type,
-                exchange.stopped,
-            )
+            known.body, known.content_type, known.stopped = (exchange.body, exchange.content_type, exchange.stopped)
             known.prefetch |= exchange.prefetch
         elif exchange.body or exchange.stopped:
             self._intercepted[network_id] = exchange
@@ -150,10 +146,7 @@ class Journal:
 
     def _responded(self, event: Json) -> None:
         if exchange := self.open.get(event["requestId"]):
-            exchange.status, exchange.response_type = (
-                event["response"]["status"],
-                event["response"]["mimeType"],
-            )
+            exchange.status, exchange.response_type = (event["response"]["status"], event["response"]["mimeType"])
             self.changed.set()
 
     def _ended(self, event: Json) -> None:

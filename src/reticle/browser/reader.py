@@ -108,6 +108,4 @@ async def _snapshot(tab: Tab, *, busy: bool) -> Snapshot:
     waiting_for = sorted({endpoint(each) for each in tab.journal.holding()}) if busy else []
     waiting_for = waiting_for or ["the page to go quiet"][:busy]
     report = top.report
-    return Snapshot(
-        report.url, report.title, nodes, glimpses, polled, waiting_for, report.horizon, report.stored
-    )
+    return Snapshot(report.url, report.title, nodes, glimpses, polled, waiting_for, report.horizon, report.stored)

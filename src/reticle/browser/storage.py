@@ -68,9 +68,7 @@ async def current_state(tab: Tab) -> StorageState:
     if (top := tab.frames.get(tab.id)) and top.report:
         with suppress(PageError):  # An error page has no storage.
             stores = await top.call("storage")
-            items = [
-                [Item(*pair) for pair in stores[name].items()] for name in ("localStorage", "sessionStorage")
-            ]
+            items = [[Item(*pair) for pair in stores[name].items()] for name in ("localStorage", "sessionStorage")]
             origins.append(OriginState("/".join(top.report.url.split("/")[:3]), *items))
     return StorageState(msgspec.convert(reply["cookies"], list[Cookie]), origins)
 

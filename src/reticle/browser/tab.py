@@ -35,18 +35,14 @@ class Tab:
     def __init__(self, root: Session, context: str, options: TabOptions) -> None:
         self.root, self.context, self.options = root, context, options
         self.journal = options.journal(options.habits)
-        self.pages: dict[
-            str, Session
-        ] = {}  # By target id, which is also the top frame's. The first is the tab.
+        self.pages: dict[str, Session] = {}  # By target id, which is also the top frame's. The first is the tab.
         self.frames: dict[str, Frame] = {}  # Those that have a document.
         self.members: dict[str, str | None] = {}  # The ids of all its frames and workers, with their parents.
         self.origins: set[str] = set()  # Those that may have stored something.
         self.used_databases = False
         self.sockets = False  # It has opened a WebSocket.
         self.crashed = False
-        self.answer_dialog: Callable[[str], str | None] = lambda _kind: (
-            ""
-        )  # The text to accept with, or None.
+        self.answer_dialog: Callable[[str], str | None] = lambda _kind: ""  # The text to accept with, or None.
         self.choose_file: Callable[[], Json | None] = lambda: None
         self._start_script = ""
         self._start_ids: dict[Session, asyncio.Future[Json]] = {}
@@ -113,11 +109,7 @@ class Tab:
         if exchange.kind == "Document":
             return str(await frame.call("inlineScripts"))
         reply = await frame.session.send("Page.getResourceContent", frameId=frame.id, url=exchange.url)
-        return (
-            b64decode(reply["content"]).decode(errors="replace")
-            if reply["base64Encoded"]
-            else str(reply["content"])
-        )
+        return b64decode(reply["content"]).decode(errors="replace") if reply["base64Encoded"] else str(reply["content"])
 
     def admit(self, paused: Paused) -> None:
         paused.top_level = paused.exchange.kind == "Document" and paused.exchange.frame in self.pages
@@ -152,9 +144,7 @@ class Tab:
         session.on("Inspector.targetCrashed", lambda _: self._crashed(session))
         session.on("Runtime.executionContextCreated", lambda event: self._context_created(session, event))
         session.on("Runtime.executionContextDestroyed", self._context_destroyed)
-        session.on(
-            "Runtime.executionContextsCleared", lambda _: self._drop(lambda each: each.session is session)
-        )
+        session.on("Runtime.executionContextsCleared", lambda _: self._drop(lambda each: each.session is session))
         session.on("Page.frameAttached", lambda e: self.members.update({e["frameId"]: e["parentFrameId"]}))
         session.on("Page.frameDetached", self._frame_detached)
         session.on("Page.frameRequestedNavigation", self._navigation_requested)

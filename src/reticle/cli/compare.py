@@ -57,25 +57,10 @@ def register(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> N
     add("--start", metavar="PATH", action="append", help="another page to start from (repeatable)")
     add("--max-sequences", metavar="N", type=int, help=f"the budget (default: {Options.max_sequences})")
     add("--max-seconds", metavar="S", type=float, help="stop early, and say what was left")
-    add(
-        "--patience",
-        metavar="S",
-        type=float,
-        help=f"how long a step may take (default: {Options.patience:g})",
-    )
+    add("--patience", metavar="S", type=float, help=f"how long a step may take (default: {Options.patience:g})")
     add("--reset", metavar="COMMAND", help="a shell command that restores the data between writing sequences")
-    add(
-        "--allow-writes",
-        metavar="HOST",
-        action="append",
-        help="send writes to HOST, which may have * (repeatable)",
-    )
-    add(
-        "--disposable",
-        metavar="HOST",
-        action="append",
-        help="also press destructive controls there (repeatable)",
-    )
+    add("--allow-writes", metavar="HOST", action="append", help="send writes to HOST, which may have * (repeatable)")
+    add("--disposable", metavar="HOST", action="append", help="also press destructive controls there (repeatable)")
 
 
 @contextmanager
@@ -87,16 +72,11 @@ def _progress_bar() -> Iterator[Callable[[Progress], object] | None]:
     with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
         task = bar.add_task("starting", total=None)
         yield lambda now: bar.update(
-            task,
-            completed=now.sequences,
-            total=now.budget,
-            description=f"sequences, {now.differences} different",
+            task, completed=now.sequences, total=now.budget, description=f"sequences, {now.differences} different"
         )
 
 
-def compare_and_print(
-    reference: str, candidate: str, base: str | None, *, as_json: bool, **options: Any
-) -> Result:
+def compare_and_print(reference: str, candidate: str, base: str | None, *, as_json: bool, **options: Any) -> Result:
     try:
         with _progress_bar() as on_progress:
             result = compare(reference, candidate, base, on_progress=on_progress, **options)
@@ -110,6 +90,4 @@ def compare_and_print(
 
 def run(parsed: argparse.Namespace) -> int:
     options = {each.name: getattr(parsed, each.name) for each in fields(Options) if each.name in parsed}
-    return compare_and_print(
-        parsed.reference, parsed.candidate, parsed.base, as_json=parsed.json, **options
-    ).exit_code
+    return compare_and_print(parsed.reference, parsed.candidate, parsed.base, as_json=parsed.json, **options).exit_code

@@ -19,9 +19,7 @@ _LONGEST_LINE = 600
 def label(step: Step) -> str:
     """A step in words."""
     target, value = step.target, step.value
-    what = (
-        f'{target.role} "{target.name[:80]}"{f" #{target.nth + 1}" if target.nth else ""}' if target else ""
-    )
+    what = f'{target.role} "{target.name[:80]}"{f" #{target.nth + 1}" if target.nth else ""}' if target else ""
     if target and step.gesture is Gesture.FILL and is_secret_key(target.name):
         value = REDACTED
     text = {
@@ -41,15 +39,9 @@ class Signer:
     def __init__(self, pair: Pair, turn: Turn) -> None:
         self._pair, self._step = pair, turn.step
         typed = {each.value.strip().casefold() for each in turn.steps if each.gesture is Gesture.FILL}
-        patterns = [
-            re.escape(each).replace(r"\ ", "[ ␣]")
-            for each in sorted(typed, key=len, reverse=True)
-            if each[1:]
-        ]
+        patterns = [re.escape(each).replace(r"\ ", "[ ␣]") for each in sorted(typed, key=len, reverse=True) if each[1:]]
         self._typed = re.compile("|".join(patterns) or "$^", re.IGNORECASE)
-        self._rows = Counter(line.slot for line in pair.ours.page) | Counter(
-            line.slot for line in pair.theirs.page
-        )
+        self._rows = Counter(line.slot for line in pair.ours.page) | Counter(line.slot for line in pair.theirs.page)
 
     def _plain(self, text: str) -> str:
         return re.sub(r"\b(\w{3,})s\b", r"\1", masked(self._typed.sub("§", text)))
@@ -68,9 +60,7 @@ class Signer:
         marks: set[object] = {(sides, None if worded else line.slot)}
         if isinstance(spot, Edit):
             changed = tuple(map(masked, self._pair.words(spot)))
-            if (
-                spot.section is Section.EFFECTS
-            ):  # The same change to the same request, whatever else it carries.
+            if spot.section is Section.EFFECTS:  # The same change to the same request, whatever else it carries.
                 head = masked(" ".join(line.key.split()[:2]))
                 keys = re.findall(r'"([^"]+)": ', "".join(words(line.key)[: spot.our_words.start]))
                 marks.add((head, masked(keys[-1]) if keys else changed))
@@ -96,8 +86,7 @@ class Finding:
 
     def lines(self) -> tuple[list[Line], list[Line]]:
         places = {
-            (type(e), getattr(e, "section", 0), getattr(e, "ours", 0), getattr(e, "theirs", 0)): e
-            for e in self.spots
+            (type(e), getattr(e, "section", 0), getattr(e, "ours", 0), getattr(e, "theirs", 0)): e for e in self.spots
         }
         sides = [self.pair.lines(each) for each in places.values()]
         return [line for ours, _ in sides for line in ours], [line for _, theirs in sides for line in theirs]
@@ -140,9 +129,7 @@ def _shown(lines: list[Line], others: list[Line], redact: Redactor) -> list[str]
         text = redact(line.text)
         if len(text) > _LONGEST_LINE:
             other = redact(others[number].text) if number < len(others) else ""
-            common = next(
-                (n for n, (a, b) in enumerate(zip(text, other, strict=False)) if a != b), len(other)
-            )
+            common = next((n for n, (a, b) in enumerate(zip(text, other, strict=False)) if a != b), len(other))
             start = min(common - 100, len(text) - 400) if common > 400 else 0
             text = f"{text[:80]}…" * bool(start) + text[start : start + 500] + "…" * (start + 500 < len(text))
         shown.append(text)

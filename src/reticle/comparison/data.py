@@ -49,9 +49,7 @@ class Data:
         output, _ = await process.communicate()
         if process.returncode:
             said = output.decode(errors="replace")[-500:].strip()
-            raise InvalidRun(
-                f"The reset command exited with {process.returncode}. It said: {said or 'nothing'}"
-            )
+            raise InvalidRun(f"The reset command exited with {process.returncode}. It said: {said or 'nothing'}")
         self._dirty = False
 
     async def _before_writing(self) -> None:
@@ -70,11 +68,7 @@ class Data:
         return await lane.run(steps, permit, order, careful=careful)
 
     def worth_testing(self, trigger: object) -> bool:
-        return (
-            self.sharing is Sharing.UNKNOWN
-            and trigger not in self._tested
-            and len(self._tested) < _MOST_TESTS
-        )
+        return self.sharing is Sharing.UNKNOWN and trigger not in self._tested and len(self._tested) < _MOST_TESTS
 
     async def run_and_test(self, lane: Lane, steps: Steps, trigger: object) -> Turn:
         """Run a writing sequence on the reference first, and look whether the candidate's pages change too."""
@@ -82,14 +76,9 @@ class Data:
         await self._before_writing()
 
         async def look() -> list[Counter[str]]:
-            turns = [
-                each
-                for each in (await lane.run(steps[:-1], Permit.NONE)).history
-                if not each.writes.postponed
-            ]
+            turns = [each for each in (await lane.run(steps[:-1], Permit.NONE)).history if not each.writes.postponed]
             return [
-                Counter(line.key for each in turns for line in each.readings[n].page)
-                for n in (REFERENCE, CANDIDATE)
+                Counter(line.key for each in turns for line in each.readings[n].page) for n in (REFERENCE, CANDIDATE)
             ]
 
         first, before = await look(), await look()
@@ -100,11 +89,7 @@ class Data:
             nonlocal started
             if started and self.sharing is Sharing.UNKNOWN:
                 ours, theirs = (
-                    {
-                        key
-                        for key in (new - old) + (old - new)
-                        if masked(key) not in restless and not _has_time(key)
-                    }
+                    {key for key in (new - old) + (old - new) if masked(key) not in restless and not _has_time(key)}
                     for old, new in zip(before, await look(), strict=True)
                 )
                 if ours:

@@ -70,9 +70,7 @@ def hunks(ours: Sequence[str], theirs: Sequence[str]) -> Iterator[tuple[range, r
         a, b = block.a + block.size, block.b + block.size
 
 
-def _pair(
-    a: list[int], b: list[int], ours: list[Line], theirs: list[Line], *, placed: bool
-) -> dict[int, int]:
+def _pair(a: list[int], b: list[int], ours: list[Line], theirs: list[Line], *, placed: bool) -> dict[int, int]:
     """Which of the lines `a` became which of the lines `b`. Lines that are `placed` alike correspond."""
     if placed and len(a) == len(b) == 1:
         return {a[0]: b[0]}
@@ -86,9 +84,7 @@ def _pair(
         return pairs | dict(zip(a, b, strict=True))
     if len(a) * len(b) <= _MOST_FUZZY_PAIRS:
         likeness = (
-            (Indel.normalized_similarity(words(ours[i].key), words(theirs[j].key)), -i, -j)
-            for i in a
-            for j in b
+            (Indel.normalized_similarity(words(ours[i].key), words(theirs[j].key)), -i, -j) for i in a for j in b
         )
         for score, i, j in sorted(likeness, reverse=True):
             if score >= _ALIKE and -i not in pairs and -j not in taken:
@@ -141,17 +137,12 @@ def _compare(section: Section, ours: list[Line], theirs: list[Line]) -> Iterator
         if moved and moved.total() * 2 >= min(len(removed), len(added)):
             moved_a, moved_b = _take(removed, ours, moved.copy()), _take(added, theirs, moved)
             yield Moved(tuple(sorted(moved_a)), tuple(sorted(moved_b)))
-            stretches = [
-                ([i for i in a if i not in moved_a], [j for j in b if j not in moved_b]) for a, b in stretches
-            ]
+            stretches = [([i for i in a if i not in moved_a], [j for j in b if j not in moved_b]) for a, b in stretches]
     for a, b in stretches:
         pairs = _pair(a, b, ours, theirs, placed=section is Section.PAGE)
         for i in a:
             if i in pairs:
-                yield from (
-                    Edit(section, i, pairs[i], *each)
-                    for each in word_edits(ours[i].key, theirs[pairs[i]].key)
-                )
+                yield from (Edit(section, i, pairs[i], *each) for each in word_edits(ours[i].key, theirs[pairs[i]].key))
             else:
                 yield Extra(section, i, None)
         taken = set(pairs.values())
@@ -190,9 +181,7 @@ class Pair:
         if isinstance(spot, Moved):
             first, last = min(spot.ours[0], spot.theirs[0]), max(spot.ours[-1], spot.theirs[-1])
             return ours[first : last + 1], theirs[first : last + 1]
-        return [] if spot.ours is None else [ours[spot.ours]], [] if spot.theirs is None else [
-            theirs[spot.theirs]
-        ]
+        return [] if spot.ours is None else [ours[spot.ours]], [] if spot.theirs is None else [theirs[spot.theirs]]
 
     def words(self, edit: Edit) -> tuple[str, str]:
         (ours,), (theirs,) = self.lines(edit)

@@ -27,14 +27,7 @@ from reticle.page.settle import Habits, endpoint, is_stream
 
 FOLLOW_MS = 4000
 _FIRST_LOAD_S = 90  # A development server compiles on its first visit.
-_UNREACHABLE = (
-    "CONNECTION_REFUSED",
-    "NAME_NOT_RESOLVED",
-    "ADDRESS_UNREACHABLE",
-    "ERR_CERT",
-    "ERR_SSL",
-    "UNSAFE_PORT",
-)
+_UNREACHABLE = ("CONNECTION_REFUSED", "NAME_NOT_RESOLVED", "ADDRESS_UNREACHABLE", "ERR_CERT", "ERR_SSL", "UNSAFE_PORT")
 
 
 @dataclass
@@ -120,9 +113,7 @@ class Driver:
                     self._check_reachable(error)
                     raise StepError(f"the page did not load: {error}")
 
-            limit_s = (
-                self.bench.patience_s if self.build.visited else self.bench.patience_s * _FIRST_LOAD_S / 10
-            )
+            limit_s = self.bench.patience_s if self.build.visited else self.bench.patience_s * _FIRST_LOAD_S / 10
             self.build.visited = True
             return await self._read_after(tab, navigate, limit_s)
 
@@ -194,13 +185,9 @@ class Driver:
         return self.reading
 
     async def _settle(self, tab: Tab) -> Snapshot:
-        listening = (
-            self.bench.habits.standing or any(map(is_stream, tab.journal.open.values())) or tab.sockets
-        )
+        listening = self.bench.habits.standing or any(map(is_stream, tab.journal.open.values())) or tab.sockets
         # What a write brings back over a stream or a long poll comes unannounced.
-        linger_s = max(
-            self.linger_s, 0.05 if listening and self.gate.permit in (Permit.GENTLE, Permit.ALL) else 0
-        )
+        linger_s = max(self.linger_s, 0.05 if listening and self.gate.permit in (Permit.GENTLE, Permit.ALL) else 0)
         return await reader.settle(tab, patience_s=self.bench.patience_s, hints=self.leads, linger_s=linger_s)
 
     def _frame_written(self, frame: Exchange) -> None:

@@ -60,9 +60,7 @@ class Examiner:
             return _View(turn, pair, {})
         signer = Signer(pair, turn)
         tags = {spot: self._tag(turn, pair, spot) for spot in spots}
-        return _View(
-            turn, pair, {spot: {(tags[spot], mark) for mark in signer.marks(spot)} for spot in spots}
-        )
+        return _View(turn, pair, {spot: {(tags[spot], mark) for mark in signer.marks(spot)} for spot in spots})
 
     def _tag(self, turn: Turn, pair: Pair, spot: Spot) -> Tag | None:
         if not self._base:
@@ -131,18 +129,14 @@ class Examiner:
                 if ruling in (Ruling.FLUKE, Ruling.UNSTABLE) and not self._by_change(turn, permit):
                     self._doubts.update(view.marks[spot])
                     outcome = max(outcome, Outcome[ruling.name])
-            real = [
-                spot for spot, ruling in rulings.items() if ruling in (Ruling.DIFFERENT, Ruling.INTERMITTENT)
-            ]
+            real = [spot for spot, ruling in rulings.items() if ruling in (Ruling.DIFFERENT, Ruling.INTERMITTENT)]
             steady = all(rulings[spot] is Ruling.DIFFERENT for spot in real)
             for tag in dict.fromkeys(_tag_of(view, spot) for spot in real):
                 spots = [spot for spot in real if _tag_of(view, spot) == tag]
                 causes.append(await self._report(lane, view, spots, permit, steady=steady))
         return Outcome.DIFFERS if causes else outcome, causes
 
-    async def _confirm(
-        self, lane: Lane, view: _View, spots: list[Spot], permit: Permit
-    ) -> dict[Spot, Ruling]:
+    async def _confirm(self, lane: Lane, view: _View, spots: list[Spot], permit: Permit) -> dict[Spot, Ruling]:
         turn, rounds = view.turn, Rounds(view.pair)
         rulings = dict.fromkeys(spots, Ruling.OPEN)
         writes, by_change = turn.wrote, self._by_change(turn, permit)
@@ -157,9 +151,7 @@ class Examiner:
             )
             pair = self._pair(again, permit)
             if (
-                len(again.steps) < len(turn.steps)
-                or again.reference.problem
-                or (writes and not _repeats(turn, again))
+                len(again.steps) < len(turn.steps) or again.reference.problem or (writes and not _repeats(turn, again))
             ) or (pair.theirs.problem and not view.pair.theirs.problem):
                 misses += 1
             else:
@@ -167,23 +159,15 @@ class Examiner:
                 rulings |= {spot: self.noise.rule(rounds, spot, writes=writes) for spot in pending}
         for spot, ruling in rulings.items():
             if ruling is Ruling.OPEN:
-                stands = (
-                    writes and _stands_alone(view.pair, spot, by_change=by_change) and len(rounds.pairs) == 1
-                )
+                stands = writes and _stands_alone(view.pair, spot, by_change=by_change) and len(rounds.pairs) == 1
                 ours, theirs = rounds.series(spot)
-                stands |= (
-                    writes
-                    and len(rounds.pairs) > 1
-                    and all(a != b for a, b in zip(ours, theirs, strict=True))
-                )
+                stands |= writes and len(rounds.pairs) > 1 and all(a != b for a, b in zip(ours, theirs, strict=True))
                 rulings[spot] = Ruling.INTERMITTENT if stands else Ruling.UNSTABLE
             elif by_change and ruling is Ruling.INTERMITTENT:  # It follows the order of the builds.
                 rulings[spot] = Ruling.UNSTABLE
         return rulings
 
-    async def _report(
-        self, lane: Lane, view: _View, spots: list[Spot], permit: Permit, *, steady: bool
-    ) -> Finding:
+    async def _report(self, lane: Lane, view: _View, spots: list[Spot], permit: Permit, *, steady: bool) -> Finding:
         marks = {mark for spot in spots for mark in view.marks[spot]}
         permit = permit if view.turn.wrote else Permit.NONE
         best, tag = view, _tag_of(view, spots[0])
@@ -201,15 +185,9 @@ class Examiner:
         if steady and self.other == CANDIDATE and len(self.findings) < _MOST_SHORTENED:
             await shorten(view.turn.steps, still_differs, most_trials=3 if slow else 40)
         if best is not view:
+            spots = [s for s, m in best.marks.items() if m & marks or (not self._cause(m) and _tag_of(best, s) == tag)]
             spots = [
-                s
-                for s, m in best.marks.items()
-                if m & marks or (not self._cause(m) and _tag_of(best, s) == tag)
-            ]
-            spots = [
-                spot
-                for spot in spots
-                if best.marks[spot] & marks or _stands_alone(best.pair, spot, by_change=False)
+                spot for spot in spots if best.marks[spot] & marks or _stands_alone(best.pair, spot, by_change=False)
             ]
             marks |= {mark for spot in spots for mark in best.marks[spot]}
         finding = Finding(best.turn.steps, best.pair, spots, marks, tag)
@@ -232,8 +210,7 @@ def _same_trigger(known: Finding, new: Finding) -> bool:
     if not known.steps or not new.steps or known.tag != new.tag:
         return False
     ours, theirs = (
-        [(s.gesture, s.target and s.target.name, s.value, s.decline) for s in each.steps]
-        for each in (known, new)
+        [(s.gesture, s.target and s.target.name, s.value, s.decline) for s in each.steps] for each in (known, new)
     )
     rest = iter(theirs)
     return ours[-1] == theirs[-1] and all(step in rest for step in ours)
@@ -262,6 +239,4 @@ def _stands_alone(pair: Pair, spot: Spot, *, by_change: bool) -> bool:
     if not isinstance(spot, Edit):
         return True
     ours, theirs = pair.words(spot)
-    return all(
-        re.fullmatch(r"-?\d{1,3}([.,]\d+)*|[^\d]*", each) for each in (ours, theirs)
-    )  # Else it may be an id.
+    return all(re.fullmatch(r"-?\d{1,3}([.,]\d+)*|[^\d]*", each) for each in (ours, theirs))  # Else it may be an id.

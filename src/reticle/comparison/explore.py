@@ -51,9 +51,7 @@ class Exploration:
             await self._enter(first, opening)
             yield
         rotating = any(build.jar.rotating for build in self._builds)
-        idle = deque(
-            [first, *(_Walker(Lane(self._bench, self._builds)) for _ in range(0 if rotating else _LANES - 1))]
-        )
+        idle = deque([first, *(_Walker(Lane(self._bench, self._builds)) for _ in range(0 if rotating else _LANES - 1))])
         running = deque[tuple[_Walker, Job, asyncio.Task[Turn]]]()
         try:
             while True:
@@ -104,9 +102,7 @@ class Exploration:
         for endpoint in ours & theirs:
             if endpoint.startswith("GET /") or (endpoint.startswith("POST /") and not turn.before):
                 self._bench.habits.standing.add(endpoint)
-                self._tally.leave(
-                    f"the reply to {endpoint}", "it stays open on both builds, as a long poll does"
-                )
+                self._tally.leave(f"the reply to {endpoint}", "it stays open on both builds, as a long poll does")
 
     async def _read_scripts(self, lane: Lane, turn: Turn) -> None:
         if (tab := lane.drivers[REFERENCE].tab) and not tab.crashed:
@@ -114,12 +110,7 @@ class Exploration:
 
     async def _drive(self, walker: _Walker, job: Job) -> Turn:
         lane, data = walker.lane, self._data
-        if (
-            job.stage
-            and data.worth_testing(job.move.trigger)
-            and not job.screen.stage
-            and job.stage < Stage.ACCOUNT
-        ):
+        if job.stage and data.worth_testing(job.move.trigger) and not job.screen.stage and job.stage < Stage.ACCOUNT:
             return await data.run_and_test(lane, job.steps, job.move.trigger)
         in_place = walker.screen is job.screen and walker.turn is not None and walker.turn is lane.turn
         if job.stage and (data.sharing is Sharing.SHARED or (data.restorable and not job.screen.stage)):
@@ -143,9 +134,7 @@ class Exploration:
         self._learn_standing(turn)
         await self._examine(walker.lane, history[seen:], job.permit, counts=counts)
 
-    async def _examine(
-        self, lane: Lane, turns: list[Turn], permit: Permit, *, counts: bool = True
-    ) -> Outcome:
+    async def _examine(self, lane: Lane, turns: list[Turn], permit: Permit, *, counts: bool = True) -> Outcome:
         """Review each new turn of a sequence, and count the sequence by its last."""
         outcome = base = worst = Outcome.AGREES
         causes: dict[Finding, None] = {}

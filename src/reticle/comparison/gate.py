@@ -27,9 +27,7 @@ class Safety:
     hosts: Hosts
     guarded: bool  # Destructive controls are off limits.
     calls_elsewhere: bool = False  # The app calls a server that the builds may share.
-    start_up: set[tuple[str, str]] = field(
-        default_factory=set
-    )  # Unsafe requests that the app makes unprompted.
+    start_up: set[tuple[str, str]] = field(default_factory=set)  # Unsafe requests that the app makes unprompted.
 
 
 @dataclass

@@ -79,9 +79,7 @@ class Harvest:
 
     def values_for(self, names: list[str]) -> list[str]:
         values = []
-        for key, (script, lowered) in sorted(
-            self._scripts.items(), key=lambda each: len(each[1][0]) > 500_000
-        ):
+        for key, (script, lowered) in sorted(self._scripts.items(), key=lambda each: len(each[1][0]) > 500_000):
             for name in names:
                 if (key, name) not in self._found:
                     self._found[key, name] = compared_with(name, script, lowered)

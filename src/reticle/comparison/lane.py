@@ -87,16 +87,12 @@ class Lane:
 
     def _new_run(self, order: Order, *, careful: bool) -> None:
         silent = tuple(self.bench.habits.silent)
-        self._moment = Moment(
-            int(time.time() * 1000), FOLLOW_MS, random.getrandbits(31), silent=silent, painted=False
-        )
+        self._moment = Moment(int(time.time() * 1000), FOLLOW_MS, random.getrandbits(31), silent=silent, painted=False)
         self._order = order
         for driver in self.drivers:
             driver.linger_s = _LINGER_S if careful else 0
 
-    async def load(
-        self, opening: Step | None = None, order: Order = Order.FORWARD, *, careful: bool = False
-    ) -> Turn:
+    async def load(self, opening: Step | None = None, order: Order = Order.FORWARD, *, careful: bool = False) -> Turn:
         """Start a run, with a clock and a random seed of its own. `careful` waits a little longer each step."""
         self._new_run(order, careful=careful)
         path = opening.value if opening else ""
@@ -119,20 +115,14 @@ class Lane:
         if self.bench.safety.guarded and _endangers(step, node, nodes):
             raise StepError(GUARDED)
         if node.name != step.target.name:
-            step = replace(
-                step, target=locate.targets(nodes)[next(n for n, e in enumerate(nodes) if e is node)]
-            )
+            step = replace(step, target=locate.targets(nodes)[next(n for n, e in enumerate(nodes) if e is node)])
         return step, node
 
     async def _prepare(self, index: int, node: Node | None, nodes: list[Node]) -> Aim | Reading | None:
         driver = self.drivers[index]
         other = locate.counterpart(node, nodes, driver.reading.nodes) if index and node else node
         try:
-            return (
-                Reading.failed("it is gone")
-                if node and not other
-                else await driver.prepare(other, self._moment)
-            )
+            return Reading.failed("it is gone") if node and not other else await driver.prepare(other, self._moment)
         except StepError as error:
             return Reading.failed(str(error))
 
@@ -172,14 +162,10 @@ class Lane:
         self.turn = Turn(step, readings, _merged(self.drivers[n].gate.writes for n in aims), before, node)
         return self.turn
 
-    async def run(
-        self, steps: Steps, permit: Permit, order: Order = Order.FORWARD, *, careful: bool = False
-    ) -> Turn:
+    async def run(self, steps: Steps, permit: Permit, order: Order = Order.FORWARD, *, careful: bool = False) -> Turn:
         """Take `steps` from a fresh load, as far as they go."""
         opening = steps[0] if steps and steps[0].gesture is Gesture.OPEN else None
-        return await self.follow(
-            await self.load(opening, order, careful=careful), steps[bool(opening) :], permit
-        )
+        return await self.follow(await self.load(opening, order, careful=careful), steps[bool(opening) :], permit)
 
     async def follow(self, turn: Turn, steps: Steps, permit: Permit) -> Turn:
         for step in steps:
@@ -188,9 +174,7 @@ class Lane:
             turn = await self.step(step, permit)
         return turn
 
-    async def run_alone(
-        self, index: int, steps: Steps, permit: Permit, moment: Moment | None = None
-    ) -> list[Turn]:
+    async def run_alone(self, index: int, steps: Steps, permit: Permit, moment: Moment | None = None) -> list[Turn]:
         """Take `steps` on one build only. Each turn has that build's reading alone."""
         driver, self.turn = self.drivers[index], None
         if moment is None:
@@ -220,9 +204,7 @@ class Lane:
         turn = None
         for position, led in enumerate(runs[REFERENCE]):
             turns = [runs[n][min(position, len(runs[n]) - 1)] for n in sorted(runs)]
-            turn = Turn(
-                led.step, [t.readings[0] for t in turns], _merged(t.writes for t in turns), turn, led.node
-            )
+            turn = Turn(led.step, [t.readings[0] for t in turns], _merged(t.writes for t in turns), turn, led.node)
             if turn.ends:
                 break
         assert turn

@@ -14,9 +14,7 @@ from reticle.page.redact import is_secret_key
 
 
 def _covers(cookie: Cookie, host: str) -> bool:
-    return host == cookie.domain.lstrip(".") or (
-        cookie.domain.startswith(".") and host.endswith(cookie.domain)
-    )
+    return host == cookie.domain.lstrip(".") or (cookie.domain.startswith(".") and host.endswith(cookie.domain))
 
 
 def _may_carry(source: str, host: str) -> bool:

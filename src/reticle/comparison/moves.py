@@ -105,12 +105,7 @@ def _shown_text(nodes: list[Node]) -> list[str]:
     if not lists:
         return []
     first, last = lists[0][0], lists[0][-1]
-    texts = [
-        last.split()[0][:5],
-        first[:30].strip(),
-        first[1:4].swapcase(),
-        *(each[0][:5] for each in lists[1:3]),
-    ]
+    texts = [last.split()[0][:5], first[:30].strip(), first[1:4].swapcase(), *(each[0][:5] for each in lists[1:3])]
     return list(dict.fromkeys(texts))
 
 
@@ -129,10 +124,7 @@ def _pointer_moves(control: Control) -> Iterator[Move]:
     if node.detail.type == "file":
         yield move(Gesture.UPLOAD, 0, 0.1)
     elif node.role == "slider" and not control.is_text:
-        yield from (
-            move(Gesture.PRESS, cost, 0, key)
-            for key, cost in (("ArrowRight", 0), ("End", 0.4), ("Home", 0.6))
-        )
+        yield from (move(Gesture.PRESS, cost, 0, key) for key, cost in (("ArrowRight", 0), ("End", 0.4), ("Home", 0.6)))
     elif control.is_text:
         yield move(Gesture.CLICK, 0.2 if node.role == "combobox" else 1.2, 0.3)
     elif node.role in CONTROL_ROLES:
@@ -186,9 +178,7 @@ class _Form:
                 continue
             if field.is_select:
                 if node.detail.blank and len(node.detail.options) > 1:
-                    chosen = next(
-                        each for each in node.detail.options if each != node.value or not node.value
-                    )
+                    chosen = next(each for each in node.detail.options if each != node.value or not node.value)
                     steps.append(field.step(Gesture.SELECT, chosen or node.detail.options[1]))
             elif node.detail.type == "file":
                 steps += [field.step(Gesture.UPLOAD)] * (not node.value)
@@ -232,15 +222,7 @@ class _Form:
                     continue
                 steps = (*self.completion(f"{who}{label}", field), entry, button.step(Gesture.CLICK))
                 extra = 0.1 + 0.3 * rank + (0.2 if self.loose else 0.3 * (label == "first"))
-                yield Move(
-                    (*who, label, button.identity),
-                    steps,
-                    cost + extra,
-                    self.name,
-                    0.025,
-                    nth,
-                    button.identity,
-                )
+                yield Move((*who, label, button.identity), steps, cost + extra, self.name, 0.025, nth, button.identity)
         if field.is_text:
             fill = field.step(Gesture.FILL, values.ordinary(field.node))
             if senders and not self.loose:
@@ -287,23 +269,15 @@ def _clusters(loose: list[Control]) -> list[list[Control]]:
 
 
 def moves_on(nodes: list[Node], controls: list[Control], harvest: Harvest) -> list[Move]:
-    moves = [
-        move for each in controls if not each.node.flags & Flag.DISABLED for move in _pointer_moves(each)
-    ]
+    moves = [move for each in controls if not each.node.flags & Flag.DISABLED for move in _pointer_moves(each)]
     forms = defaultdict[object, list[Control]](list)
     for control in controls:
         if control.node.role in CONTROL_ROLES:
             forms[control.node.frame, control.node.detail.group].append(control)
-    groups = [
-        part for (_, group), members in forms.items() for part in ([members] if group else _clusters(members))
-    ]
+    groups = [part for (_, group), members in forms.items() for part in ([members] if group else _clusters(members))]
     shown = _shown_text(nodes) if any(each.is_text for each in controls) else []
     for members in groups:
         moves += _Form(members, harvest, shown).moves()
-    if layer := next(
-        (each for each in nodes if each.role in ("dialog", "alertdialog", "menuitem", "option")), None
-    ):
-        moves.append(
-            Move(("Escape", identity(layer)), (Step(Gesture.PRESS, None, "Escape"),), 0.6, "Escape", 0.2)
-        )
+    if layer := next((each for each in nodes if each.role in ("dialog", "alertdialog", "menuitem", "option")), None):
+        moves.append(Move(("Escape", identity(layer)), (Step(Gesture.PRESS, None, "Escape"),), 0.6, "Escape", 0.2))
     return moves

@@ -90,9 +90,7 @@ class Rounds:
         self._maps: dict[tuple[int, int, Section], dict[int, int]] = {}
 
     def _followed(self, side: int, round: int, section: Section, index: int, indexes: range) -> str | None:
-        first, later = (
-            section.of((each.ours, each.theirs)[side]) for each in (self.pairs[0], self.pairs[round])
-        )
+        first, later = (section.of((each.ours, each.theirs)[side]) for each in (self.pairs[0], self.pairs[round]))
         if (side, round, section) not in self._maps:
             self._maps[side, round, section] = correspondence(section, first, later)
         found = self._maps[side, round, section].get(index)
@@ -102,9 +100,7 @@ class Rounds:
         first, rounds = self.pairs[0], range(len(self.pairs))
         match spot:
             case Stuck():
-                return ["done"] * len(rounds), [
-                    "stuck" if each.theirs.problem else "done" for each in self.pairs
-                ]
+                return ["done"] * len(rounds), ["stuck" if each.theirs.problem else "done" for each in self.pairs]
             case Edit(section, ours, theirs, our_words, their_words):
                 return (
                     [self._followed(0, n, section, ours, our_words) for n in rounds],
@@ -117,9 +113,7 @@ class Rounds:
                     return str(sum(masked(each.key) == line for each in section.of(reading)))
 
             case Moved():
-                keys = {each.key for each in first.lines(spot)[0]} & {
-                    each.key for each in first.lines(spot)[1]
-                }
+                keys = {each.key for each in first.lines(spot)[0]} & {each.key for each in first.lines(spot)[1]}
 
                 def seen(reading: Reading) -> str:
                     return "\n".join(each.key for each in reading.page if each.key in keys)
@@ -176,9 +170,7 @@ class Noise:
             return False
         if self._place(pair, spot, whole_line=True) in self.places:
             return True
-        if self._place(pair, spot) in self.places and (shape(ours) == "nothing") == (
-            shape(theirs) == "nothing"
-        ):
+        if self._place(pair, spot) in self.places and (shape(ours) == "nothing") == (shape(theirs) == "nothing"):
             self._remember_ids(ours, theirs)
             return True
         return False

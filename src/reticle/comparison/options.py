@@ -30,6 +30,4 @@ class Options:
                 object.__setattr__(self, name, [getattr(self, name)])
         for path in self.start:
             if "://" in path.partition("?")[0] or path.startswith("//"):
-                raise UsageError(
-                    f"A start path is opened on every build, so it is a path such as /cart, not {path}."
-                )
+                raise UsageError(f"A start path is opened on every build, so it is a path such as /cart, not {path}.")

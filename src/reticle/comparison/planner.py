@@ -133,9 +133,7 @@ class Planner:
         return cost - 2 * (stage is self._stage)
 
     def _alive(self, screen: Screen) -> bool:
-        return not self._dead or not any(
-            screen.steps[: n + 1] in self._dead for n in range(len(screen.steps))
-        )
+        return not self._dead or not any(screen.steps[: n + 1] in self._dead for n in range(len(screen.steps)))
 
     def _best_offer(self, kind: _Kind) -> tuple[Screen, Move] | None:
         kind.offers = [each for each in kind.offers if kind.news(*each)]
@@ -153,9 +151,7 @@ class Planner:
 
     def _open_next_stage(self, *, idle: bool) -> bool:
         """Harmful moves get the end of the budget, or whatever is left when nothing else is."""
-        waiting = sum(
-            not each.tries and self._stage_of(each.sample) > self._stage for each in self._kinds.values()
-        )
+        waiting = sum(not each.tries and self._stage_of(each.sample) > self._stage for each in self._kinds.values())
         share = (0.1, 0.05, 0.01)[min(self._stage - 1, 2)]
         if waiting and (idle or self.budget - self.spent <= min(waiting * 2, 1 + self.budget * share)):
             self._stage = Stage(self._stage + 1)
@@ -168,11 +164,7 @@ class Planner:
             return None
         if self.budget - self.spent <= 1 + self.budget * 0.1:
             self._open_next_stage(idle=False)
-        costs = {
-            kind: cost
-            for kind in self._kinds.values()
-            if kind.offers and (cost := self._cost(kind)) < _DEAREST
-        }
+        costs = {kind: cost for kind in self._kinds.values() if kind.offers and (cost := self._cost(kind)) < _DEAREST}
         ranked = sorted(costs, key=costs.__getitem__)
         best = next(((kind, offer) for kind in ranked if (offer := self._best_offer(kind))), None)
         if best is None:
@@ -227,9 +219,7 @@ class Planner:
             return None, False
         if len(turn.steps) <= len(job.screen.steps):  # The way here no longer works.
             self._dead.add(job.steps[: max(len(turn.steps), 1)])
-            self._kinds[job.move.kind].offers = [
-                e for e in self._kinds[job.move.kind].offers if e[0] is not job.screen
-            ]
+            self._kinds[job.move.kind].offers = [e for e in self._kinds[job.move.kind].offers if e[0] is not job.screen]
             self._refund(job)
             return None, False
         if job.screen.guessed and reached <= len(job.screen.steps):
@@ -249,11 +239,7 @@ class Planner:
         if turn.ends:
             kind.price = _DEAREST if turn.writes.held else 3
             self._families[job.move.family] += 4 * bool(turn.reference.problem)
-            lost = (
-                turn.writes.held
-                or turn.reference.problem.startswith("effects failed")
-                or turn.readings[1].problem
-            )
+            lost = turn.writes.held or turn.reference.problem.startswith("effects failed") or turn.readings[1].problem
             return (None if lost and not turn.reference.problem else screen), True
         if turn.reference.status:
             kind.price = 3
@@ -310,10 +296,7 @@ class Planner:
             complete = len(turn.steps) == len(job.steps)
             moves += _follow_ups(job, turn) if complete else []
             acted = (
-                turn.node
-                and turn.node.role != "link"
-                and complete
-                and job.move.steps[-1].gesture is not Gesture.HOVER
+                turn.node and turn.node.role != "link" and complete and job.move.steps[-1].gesture is not Gesture.HOVER
             )
             done = (*job.screen.done, ("after", job.move.trigger))[-2:] if acted else job.screen.done
             stage = job.stage if turn.wrote or job.stage is Stage.SIGN_OUT else Stage.READ
@@ -330,9 +313,7 @@ class Planner:
     def _shortcut(self, job: Job, kind: _Kind, screen: Screen) -> Screen | None:
         """The same move from the nearest screen that offers it probably opens the same controls."""
         starts = (
-            [(job.screen.shortcut, job.move)]
-            if job.screen.shortcut and job.move in job.screen.shortcut.moves
-            else []
+            [(job.screen.shortcut, job.move)] if job.screen.shortcut and job.move in job.screen.shortcut.moves else []
         )
         start, move = min([*starts, kind.nearest or (job.screen, job.move)], key=lambda each: each[0].weight)
         if start.weight >= job.screen.weight or len(screen.steps) != len(job.steps):
@@ -340,9 +321,7 @@ class Planner:
         before = {each.kind for each in job.screen.moves} - {each.kind for each in start.moves}
         moves = [each for each in screen.moves if each.kind not in before]
         weight = start.weight + screen.weight - job.screen.weight
-        return Screen(
-            start.steps + move.steps, weight, screen.features, start.stage, moves, screen.level, guessed=True
-        )
+        return Screen(start.steps + move.steps, weight, screen.features, start.stage, moves, screen.level, guessed=True)
 
     def _offer(self, screen: Screen) -> None:
         known = self._weights.get(screen.features, _LONGEST_PATH) <= screen.weight
@@ -376,21 +355,14 @@ def _follow_ups(job: Job, turn: Turn) -> list[Move]:
     saved = turn.writes.sent or now.snapshot.stored != before.snapshot.stored
     if saved or (_changed(turn) and not now.status):
         reload = (Step(Gesture.RELOAD),)
-        moves.append(
-            Move(("reload", move.trigger), reload, 0.4 if saved else 1.3, ("reload", bool(saved)), 0.1)
-        )
+        moves.append(Move(("reload", move.trigger), reload, 0.4 if saved else 1.3, ("reload", bool(saved)), 0.1))
     if now.route != before.route:
         moves.append(Move(("back", move.trigger), (Step(Gesture.BACK),), 0.7, "back", 0.2))
     if _changed(turn) and step.gesture is Gesture.CLICK and turn.node and not turn.node.flags & STATE_FLAGS:
         repeats = int(str(move.kind[1])) + 1 if move.kind[0] == "again" else 1
         fresh = all(each.reference.page != now.page for each in turn.history[:-1])
         still_there = any(generic(each.name) == generic(step.target.name) for each in now.nodes)
-        if (
-            repeats <= _MOST_REPEATS
-            and fresh
-            and still_there
-            and turn.node.role in ("button", "text", "icon")
-        ):
+        if repeats <= _MOST_REPEATS and fresh and still_there and turn.node.role in ("button", "text", "icon"):
             moves.append(Move(("again", repeats, move.trigger), (step,), 0.5, "again", 0.03, 0, move.trigger))
     return moves
 
@@ -408,7 +380,5 @@ def _alternatives(job: Job, turn: Turn) -> list[Move]:
         for brief in controls_of(nodes):
             if brief.identity not in lasting and brief.node.role in ("button", "link") and brief.node.name:
                 steps = (*move.steps[:-1], replace(last, hurry=True), brief.step(Gesture.CLICK))
-                moves.append(
-                    Move(("hurry", brief.identity), steps, 0.4, "hurry", 0.2, 0, ("hurry", brief.identity))
-                )
+                moves.append(Move(("hurry", brief.identity), steps, 0.4, "hurry", 0.2, 0, ("hurry", brief.identity)))
     return moves

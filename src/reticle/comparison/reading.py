@@ -20,9 +20,7 @@ _STATES = {
     Flag.CURRENT: "current", Flag.BROKEN: "broken", Flag.TRANSPARENT: "transparent",
 }  # fmt: skip
 STATE_FLAGS = sum(_STATES)
-_FORGERY_TOKEN = re.compile(
-    r"csrf|xsrf|authenticity_token|requestverification|nonce$|^_token$|^__(view|event)", re.I
-)
+_FORGERY_TOKEN = re.compile(r"csrf|xsrf|authenticity_token|requestverification|nonce$|^_token$|^__(view|event)", re.I)
 _SHORT_BODY_LEAVES = 8
 _ASSETS = frozenset({"Script", "Stylesheet", "Image", "Font"})
 _CACHE_BUSTERS = frozenset({"_", "_rsc"})
@@ -90,17 +88,13 @@ class Lines:
                 detail = node.detail
                 key = (node.role, node.name, node.value, node.flags & STATE_FLAGS, node.slot)
                 key += (detail.href, detail.text, detail.options, detail.type)
-                lines.append(
-                    self._described.get(key) or self._described.setdefault(key, self._describe(node))
-                )
+                lines.append(self._described.get(key) or self._described.setdefault(key, self._describe(node)))
         return [*lines, self.text("".join(run), slot)] if run else lines
 
     def _describe(self, node: Node) -> Line:
         detail = node.detail
         flags = node.flags & ~Flag.TRANSPARENT if detail.keys or detail.rules or not node.name else node.flags
-        head = f"{node.role} {_quoted(node.name)}" + (
-            f" showing {_quoted(detail.text)}" if detail.text else ""
-        )
+        head = f"{node.role} {_quoted(node.name)}" + (f" showing {_quoted(detail.text)}" if detail.text else "")
         tail = f" of {_quoted(' | '.join(detail.options))}" if detail.options else ""
         if states := [name for flag, name in _STATES.items() if flags & flag]:
             tail += f" [{','.join(states)}]"
@@ -146,9 +140,7 @@ class Lines:
                 # How often a page polls, and whether it gave up on a read, depends on speed alone.
                 if exchange.method == "GET" and not failed and (poll or not exchange.status):
                     continue
-                keys = sorted(
-                    {key for key, _ in parse_qsl(url.query, keep_blank_values=True)} - _CACHE_BUSTERS
-                )
+                keys = sorted({key for key, _ in parse_qsl(url.query, keep_blank_values=True)} - _CACHE_BUSTERS)
                 query = f"?{'&'.join(keys)}" if keys else ""
                 lines = self._body(f"{exchange.method} {unquote(url.path)}{query} {outcome}", exchange)
                 if poll:
@@ -166,9 +158,7 @@ class Lines:
         page = [self.text(f"route: {route}"), self.text(f"title: {snapshot.title}"), *page]
 
         effects = [self.text(each, exact=True) for each in self._requests(exchanges, snapshot.polled)]
-        said = {
-            f"{kind}: {text}".removesuffix(": ") for kind, text in notices if not kind.startswith("frame")
-        }
+        said = {f"{kind}: {text}".removesuffix(": ") for kind, text in notices if not kind.startswith("frame")}
         effects += (self.text(each, exact=True) for each in said)
         for kind, text in notices:
             if kind == "frame-stopped":
@@ -182,11 +172,8 @@ class Lines:
             effects += (
                 Line(f"briefly: {key}", f"briefly: {line.text}", line.slot)
                 for key, line in brief.items()
-                if key not in lasting
-                and not re.match(r"progressbar |.{0,20}(loading|ing\W{0,3}(…|\.\.\.))", key)
+                if key not in lasting and not re.match(r"progressbar |.{0,20}(loading|ing\W{0,3}(…|\.\.\.))", key)
             )
-        documents = [
-            each for each in exchanges if each.kind == "Document" and each.url == snapshot.url.split("#")[0]
-        ]
+        documents = [each for each in exchanges if each.kind == "Document" and each.url == snapshot.url.split("#")[0]]
         status = documents[-1].status if documents else 0
         return Reading(snapshot, page, sorted(effects), route, status, "", notices, exchanges)

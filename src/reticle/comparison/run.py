@@ -45,9 +45,7 @@ class Comparison:
         given = {"reference": reference, "candidate": candidate, "base": base}
         urls = {name: parse_url(url) for name, url in given.items() if url is not None}
         state = read_state(options.storage_state) if options.storage_state is not None else StorageState()
-        self._builds = [
-            Build(name, url, Jar(state_for(state, urls["reference"], url))) for name, url in urls.items()
-        ]
+        self._builds = [Build(name, url, Jar(state_for(state, urls["reference"], url))) for name, url in urls.items()]
         self._redact, self._tally = Redactor(), Tally()
         self._redact.learn(secrets_of(state))
         self._exploration: Exploration | None = None
@@ -55,9 +53,7 @@ class Comparison:
     async def events(self) -> AsyncGenerator[Event]:
         options, reason = self._options, None
         hosts = Hosts(options.allow_writes, options.disposable)
-        guarded = hosts.writes_need_guard or not all(
-            hosts.disposable(host_of(each.url)) for each in self._builds
-        )
+        guarded = hosts.writes_need_guard or not all(hosts.disposable(host_of(each.url)) for each in self._builds)
         lines = Lines(origin_of(each.url) for each in self._builds)
         try:
             async with Browser.launch() as browser:
@@ -66,9 +62,7 @@ class Comparison:
                 exploration = self._exploration = Exploration(bench, self._builds, options, self._tally)
                 async with aclosing(exploration.run()) as sequences:
                     async for _ in sequences:
-                        yield Progress(
-                            self._tally.sequences, options.max_sequences, len(exploration.examiner.findings)
-                        )
+                        yield Progress(self._tally.sequences, options.max_sequences, len(exploration.examiner.findings))
         except InvalidRun as error:
             reason = str(error)
         except BrowserError as error:
@@ -103,9 +97,7 @@ class Comparison:
             )
         verdict = Verdict.INVALID if reason else Verdict.DIFFERENT if findings else Verdict.SAME
         urls = {each.name: redact(each.url) for each in self._builds}
-        seconds = (
-            round(each, 2) for each in (time.monotonic() - self._started, *(b.seconds for b in self._builds))
-        )
+        seconds = (round(each, 2) for each in (time.monotonic() - self._started, *(b.seconds for b in self._builds)))
         return Result(
             schema_version=1,
             verdict=verdict,

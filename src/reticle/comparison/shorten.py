@@ -5,9 +5,7 @@ from collections.abc import Awaitable, Callable
 from reticle.model import Steps
 
 
-async def shorten(
-    steps: Steps, still_differs: Callable[[Steps], Awaitable[Steps | None]], most_trials: int
-) -> Steps:
+async def shorten(steps: Steps, still_differs: Callable[[Steps], Awaitable[Steps | None]], most_trials: int) -> Steps:
     """Drop steps until each remaining one is needed.
 
     `still_differs` runs a trial from a fresh load, because leftover state could make a necessary step look

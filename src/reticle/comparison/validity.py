@@ -28,9 +28,7 @@ def _locked_out(build: Build, reading: Reading, *, signed_in: bool) -> str | Non
     if reading.status in (401, 407):
         return f"answers {reading.status} and wants a sign-in. Pass a login with --storage-state"
     if signed_in and _shows_sign_in(reading):
-        return (
-            "shows a sign-in form although a login was given. The login has expired, or is for another host"
-        )
+        return "shows a sign-in form although a login was given. The login has expired, or is for another host"
     return None
 
 

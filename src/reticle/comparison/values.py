@@ -49,11 +49,7 @@ _SHAPES = {  # Two ordinary values and an edge.
     "password": (_PASSWORD, "Another-Pass-42?", "x"),
     "text": ("{word}", "Second {word}", _LONG_TEXT),
 }
-_BY_EXAMPLE = {
-    "time": r"\d\d?:\d\d(:\d\d)?",
-    "date": r"\d{4}-\d\d-\d\d|yyyy-mm-dd",
-    "number": r"-?\d+([.,]\d+)?",
-}
+_BY_EXAMPLE = {"time": r"\d\d?:\d\d(:\d\d)?", "date": r"\d{4}-\d\d-\d\d|yyyy-mm-dd", "number": r"-?\d+([.,]\d+)?"}
 _BY_NAME = {
     "email": r"e-?mail",
     "url": r"\b(url|website)\b",
@@ -63,9 +59,7 @@ _BY_NAME = {
     "time": r"\btime\b",
     "number": r"\b(qty|quantity|amount|price|count|age|total)\b",
 }
-_PNG = b64decode(
-    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNkYPhfDwAChwGA60e6kgAAAABJRU5ErkJggg=="
-)
+_PNG = b64decode("iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNkYPhfDwAChwGA60e6kgAAAABJRU5ErkJggg==")
 _FILES = [
     ("sample.txt", "text/plain", b"alpha\nbravo\n"),
     ("sample.png", "image/png", _PNG),
@@ -92,11 +86,7 @@ def shape_of(field: Node) -> str:
     detail = field.detail
     if detail.type in _SHAPES and detail.type != "text":
         return detail.type
-    if (
-        detail.type == "range"
-        or field.role == "spinbutton"
-        or detail.rules.get("inputmode") in ("numeric", "decimal")
-    ):
+    if detail.type == "range" or field.role == "spinbutton" or detail.rules.get("inputmode") in ("numeric", "decimal"):
         return "number"
     for shape, pattern in _BY_EXAMPLE.items():
         if any(re.fullmatch(pattern, each.lower()) for each in (field.value, *detail.keys[-1:])):
@@ -152,9 +142,7 @@ def ordinary(field: Node, occasion: str = "", which: int = 0) -> str:
 
 def searches(field: Node) -> bool:
     words = " ".join((field.role, field.detail.type, field.name, *field.detail.keys))
-    return field.detail.type != "select" and bool(
-        re.search(r"search|filter|find|query|\bq\b", words, re.IGNORECASE)
-    )
+    return field.detail.type != "select" and bool(re.search(r"search|filter|find|query|\bq\b", words, re.IGNORECASE))
 
 
 def variations(field: Node, occasion: str, harvested: list[str], shown: list[str]) -> Iterator[Value]:
@@ -181,9 +169,7 @@ def variations(field: Node, occasion: str, harvested: list[str], shown: list[str
             yield Value(name, rules[name], 0.5)
         if shape == "number" and (limit := _number(rules.get(name))) is not None:
             yield Value(f"beyond {name}", _spelled(limit + beyond), 0.5)
-    for number, text in enumerate(
-        each for each in harvested if type != "number" or _number(each) is not None
-    ):
+    for number, text in enumerate(each for each in harvested if type != "number" or _number(each) is not None):
         yield Value(f"checked for {text}", text, 0.3 + number * 0.08)
 
 

@@ -87,9 +87,7 @@ class Equivalence:
             return True
         if self._same_moment(ours, theirs, line, max(page_time_s, time.time()) + 60):
             return True
-        hashes = len(ours) == len(theirs) and all(
-            re.fullmatch(r"[\da-f]{7,}", each) for each in (ours, theirs)
-        )
+        hashes = len(ours) == len(theirs) and all(re.fullmatch(r"[\da-f]{7,}", each) for each in (ours, theirs))
         opaque = (any if hashes else all)(map(is_opaque, (ours, theirs)))
         long = len(ours) >= 16 and len(ours) == len(theirs) and " " not in ours + theirs
         made = self.written and len(ours) == len(theirs) >= 6 and _turns(ours) + _turns(theirs) >= 2
@@ -112,9 +110,7 @@ class Equivalence:
         zones = (0, time.localtime().tm_gmtoff)
         if a > 86400:
             recent = any(all(earliest_s <= each - zone <= latest_s for each in (a, b)) for zone in zones)
-            built = uneven and all(
-                self._started - _BUILD_AGE_S <= each <= latest_s + 14 * 3600 for each in (a, b)
-            )
+            built = uneven and all(self._started - _BUILD_AGE_S <= each <= latest_s + 14 * 3600 for each in (a, b))
             return (recent and abs(a - b) < _RECENT_S) or built
         if uneven and str(time.gmtime().tm_year) in line:
             return True

@@ -8,10 +8,7 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from importlib.resources import files
 
-_FAULTS = {
-    "? 0.9 : 1": "? 0.09 : 1",
-    "gift: gift.checked": "gift: gift.value",
-}
+_FAULTS = {"? 0.9 : 1": "? 0.09 : 1", "gift: gift.checked": "gift: gift.value"}
 
 
 @contextmanager

@@ -25,9 +25,7 @@ _TELEMETRY_ENDINGS = re.compile(r"/(analytics|telemetry|beacon|rum|(web-)?vitals
 _EVENT_ENDINGS = re.compile(r"/(collect|track|metrics|stats|log|logs|errors?|client-errors?|pageviews?)/?$")
 _EVENT_KEYS = re.compile(r'"(event(_?name)?|stack|pageview)"', re.IGNORECASE)
 _BEACON_ENDINGS = re.compile(r"/(e|events?|ping|hit|report)/?$")
-_TOKEN_REFRESH = re.compile(
-    r"(token|auth|session)s?[/_-]?refresh|refresh[/_-]?(token|session)|^/(api/)?refresh/?$"
-)
+_TOKEN_REFRESH = re.compile(r"(token|auth|session)s?[/_-]?refresh|refresh[/_-]?(token|session)|^/(api/)?refresh/?$")
 _GRAPHQL_READ = re.compile(r"\s*(#.*\s*)*(query\b|subscription\b|fragment\b|\{)")
 
 
@@ -49,9 +47,7 @@ def _is_graphql_read(body: Any) -> bool:
     if isinstance(body, list):
         return bool(body) and all(map(_is_graphql_read, body))
     query = body.get("query") if isinstance(body, dict) else None
-    return (
-        isinstance(query, str) and bool(_GRAPHQL_READ.match(query)) and not re.search(r"\bmutation\b", query)
-    )
+    return isinstance(query, str) and bool(_GRAPHQL_READ.match(query)) and not re.search(r"\bmutation\b", query)
 
 
 def is_write(exchange: Exchange) -> bool:
@@ -60,9 +56,7 @@ def is_write(exchange: Exchange) -> bool:
         return False
     if exchange.method != "POST":
         return True
-    refresh = (
-        _TOKEN_REFRESH.search(urlsplit(exchange.url).path) or "grant_type=refresh_token" in exchange.body
-    )
+    refresh = _TOKEN_REFRESH.search(urlsplit(exchange.url).path) or "grant_type=refresh_token" in exchange.body
     return not refresh and not _is_graphql_read(parse_body(exchange.body, exchange.content_type))
 
 

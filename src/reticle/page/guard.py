@@ -26,9 +26,7 @@ def dangerous_word(text: str) -> str | None:
 
 def guarded_word(node: Node) -> str | None:
     """The word that makes a control too dangerous to press without consent."""
-    plain_link = (
-        node.role == "link" and node.detail.href and not node.detail.group and not node.flags & Flag.CLICK
-    )
+    plain_link = node.role == "link" and node.detail.href and not node.detail.group and not node.flags & Flag.CLICK
     if node.role in ("option", "radio") or plain_link:
         return None
     return dangerous_word(_words(node))

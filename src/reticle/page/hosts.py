@@ -39,9 +39,7 @@ def parse_url(text: str) -> str:
     if parts.scheme not in ("", "http", "https") or not re.fullmatch(r"[\w.:-]+", host):
         raise UsageError(f"{text!r} is not an http or https URL, such as localhost:3000.")
     if parts.username is not None:
-        raise UsageError(
-            f"The URL for {host} holds credentials, which would show in every report. Take them out."
-        )
+        raise UsageError(f"The URL for {host} holds credentials, which would show in every report. Take them out.")
     host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)  # As servers print their address.
     scheme = parts.scheme or ("http" if is_loopback(host) or port not in (None, 443) else "https")
     address = f"[{host}]" if ":" in host else host

@@ -25,9 +25,7 @@ def targets(nodes: list[Node]) -> list[Target]:
     for node in nodes:
         named = (node.role, node.name)
         keys = (named, (*named, node.slot), (node.role, node.slot))
-        found.append(
-            Target(*named, counts[keys[0]], node.detail.testid, node.slot, counts[keys[1]], counts[keys[2]])
-        )
+        found.append(Target(*named, counts[keys[0]], node.detail.testid, node.slot, counts[keys[1]], counts[keys[2]]))
         for key in keys:
             counts[key] += 1
     return found
@@ -58,9 +56,7 @@ def find(target: Target, nodes: list[Node]) -> Node | None:
 
 def find_stand_in(target: Target, nodes: list[Node]) -> Node | None:
     """What is now in the place of a control whose text varies, or whose row our own writes have changed."""
-    node = _pick(
-        [each for each in nodes if (each.role, each.slot) == (target.role, target.slot)], target.place
-    )
+    node = _pick([each for each in nodes if (each.role, each.slot) == (target.role, target.slot)], target.place)
     return None if node is None or signs_out(node) or sounds_destructive(node) else node
 
 
@@ -73,9 +69,7 @@ def counterpart(node: Node, nodes: list[Node], others: list[Node]) -> Node | Non
             return all(shown[key] == wanted[key] for key in keys)
 
         ours = [each for each in nodes if same(each)]
-        return _pick(
-            [each for each in others if same(each)], next(n for n, e in enumerate(ours) if e is node)
-        )
+        return _pick([each for each in others if same(each)], next(n for n, e in enumerate(ours) if e is node))
 
     index = next(n for n, each in enumerate(nodes) if each is node)
     if len(others) == len(nodes) and (others[index].role, others[index].name) == (node.role, node.name):
@@ -85,11 +79,7 @@ def counterpart(node: Node, nodes: list[Node], others: list[Node]) -> Node | Non
         return found
     if node.role == "text":  # Other markup splits or joins the same text.
         for each in others:
-            if (
-                each.role == "text"
-                and (each.name in node.name or node.name in each.name)
-                and len(each.name) > 2
-            ):
+            if each.role == "text" and (each.name in node.name or node.name in each.name) and len(each.name) > 2:
                 return each
     # Renamed: among the controls of its role that only one build has, it is at the same place in order.
     ours, theirs = ([each for each in side if each.role == node.role] for side in (nodes, others))

@@ -52,28 +52,18 @@ class Redactor:
         for secret in secrets:
             if len(secret) >= _SHORTEST_SECRET and secret not in self._known:
                 escaped = json.dumps(secret, ensure_ascii=False)[1:-1]
-                encoded = (
-                    quote(secret, safe=""),
-                    quote(secret, safe="!'()*"),
-                    quote(secret),
-                    quote_plus(secret),
-                )
+                encoded = (quote(secret, safe=""), quote(secret, safe="!'()*"), quote(secret), quote_plus(secret))
                 self._known |= {secret, escaped, *encoded}
                 self._pattern = None
 
     def __call__(self, text: str) -> str:
         if self._known:
             longest_first = sorted(self._known, key=len, reverse=True)
-            self._pattern = self._pattern or re.compile(
-                "|".join(map(re.escape, longest_first)), re.IGNORECASE
-            )
+            self._pattern = self._pattern or re.compile("|".join(map(re.escape, longest_first)), re.IGNORECASE)
             text = self._pattern.sub(REDACTED, text)
         text, kept, end = _SHAPES.sub(REDACTED, text), [], 0
         for pair in _PAIRS.finditer(text):
             if pair.start("value") >= end and is_secret_key(pair["quoted"] or pair["bare"] or pair["shown"]):
-                kept += [
-                    text[end : pair.start("value")],
-                    f'"{REDACTED}"' if pair["value"][0] == '"' else REDACTED,
-                ]
+                kept += [text[end : pair.start("value")], f'"{REDACTED}"' if pair["value"][0] == '"' else REDACTED]
                 end = pair.end("value")
         return "".join([*kept, text[end:]])

@@ -13,15 +13,7 @@ _SHOWN_DIFFERENCES = 5
 _SHOWN_LINES = 8
 _SHOWN_NAMES = 3
 _NOT_TEXT = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
-_COLOURS = {
-    "same": "1;32",
-    "different": "1;31",
-    "invalid": "1;33",
-    "-": "31",
-    "+": "32",
-    "title": "1",
-    "aside": "2",
-}
+_COLOURS = {"same": "1;32", "different": "1;31", "invalid": "1;33", "-": "31", "+": "32", "title": "1", "aside": "2"}
 
 
 def inert(text: str) -> str:
@@ -72,10 +64,7 @@ def _lines(result: Result) -> Iterator[tuple[str, str]]:
     yield "", f"{result.controls.exercised} of {_count(result.controls.found, 'control')} exercised"
     seconds = result.seconds
     base = "" if seconds.base is None else f", base {seconds.base:.1f} s"
-    yield (
-        "",
-        f"{seconds.total:.1f} s: reference {seconds.reference:.1f} s, candidate {seconds.candidate:.1f} s{base}",
-    )
+    yield ("", f"{seconds.total:.1f} s: reference {seconds.reference:.1f} s, candidate {seconds.candidate:.1f} s{base}")
     if score := result.score:
         yield (
             "",
