@@ -61,7 +61,7 @@ async def _change(tab: Tab, timeout_s: float) -> None:
 
 
 async def _run_frames(tab: Tab, *, skip: bool, hints: bool, limit_s: float) -> set[str]:
-    habits, states = tab.journal.habits, set()
+    habits, states = tab.journal.habits, set[str]()
     options = {"skip": skip, "hints": hints, "limitMs": limit_s * 1000, "silent": sorted(habits.silent)}
     frames = list(tab.frames.values())
     # Frames talk to each other, so the first is asked again after the rest.

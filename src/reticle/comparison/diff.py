@@ -74,7 +74,7 @@ def _pair(a: list[int], b: list[int], ours: list[Line], theirs: list[Line], *, p
     """Which of the lines `a` became which of the lines `b`. Lines that are `placed` alike correspond."""
     if placed and len(a) == len(b) == 1:
         return {a[0]: b[0]}
-    pairs = {}
+    pairs: dict[int, int] = {}
     shapes = [masked(ours[i].key) for i in a], [masked(theirs[j].key) for j in b]
     for block in LCSseq.editops(*shapes).as_matching_blocks():
         pairs |= {a[block.a + n]: b[block.b + n] for n in range(block.size)}

@@ -213,6 +213,7 @@ class _Form:
     def _field_moves(self, field: Control) -> Iterator[Move]:
         who, senders, nth = field.identity, self.senders(field), field.target.nth_in_slot
         enter = field.step(Gesture.PRESS, "Enter")
+        steps: Steps
         for label, entry, cost in self._entries(field):
             if self.loose or not senders:
                 steps = (entry,) if field.is_select else (entry, enter)
@@ -270,7 +271,7 @@ def _clusters(loose: list[Control]) -> list[list[Control]]:
 
 def moves_on(nodes: list[Node], controls: list[Control], harvest: Harvest) -> list[Move]:
     moves = [move for each in controls if not each.node.flags & Flag.DISABLED for move in _pointer_moves(each)]
-    forms = defaultdict[object, list[Control]](list)
+    forms = defaultdict[tuple[str, int], list[Control]](list)
     for control in controls:
         if control.node.role in CONTROL_ROLES:
             forms[control.node.frame, control.node.detail.group].append(control)

@@ -107,7 +107,7 @@ class Rounds:
                     [self._followed(1, n, section, theirs, their_words) for n in rounds],
                 )
             case Extra(section):
-                line = masked([line for side in first.lines(spot) for line in side][0].key)
+                line = masked(next(line for side in first.lines(spot) for line in side).key)
 
                 def seen(reading: Reading) -> str:
                     return str(sum(masked(each.key) == line for each in section.of(reading)))

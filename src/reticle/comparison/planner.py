@@ -291,7 +291,8 @@ class Planner:
                 about = f"{control.node.name} {reading.snapshot.title}"
                 self._stages[control.identity] = self._stage_at(control.node.detail.action or "", about)
         moves = moves_on(reading.nodes, controls, self._harvest)
-        done, stage, level = (), Stage.READ, 0
+        done: tuple[object, ...] = ()
+        stage, level = Stage.READ, 0
         if job and kind:
             complete = len(turn.steps) == len(job.steps)
             moves += _follow_ups(job, turn) if complete else []
@@ -305,9 +306,9 @@ class Planner:
         screen = Screen(turn.steps, weight, self._features(turn, controls, done), stage, moves, level, done)
         if job and kind and not turn.writes.sent:
             screen.shortcut = self._shortcut(job, kind, screen)
-        for each in (screen, screen.shortcut):
-            if each:
-                self._offer(each)
+        self._offer(screen)
+        if screen.shortcut:
+            self._offer(screen.shortcut)
         return screen
 
     def _shortcut(self, job: Job, kind: _Kind, screen: Screen) -> Screen | None:

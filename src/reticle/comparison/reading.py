@@ -86,8 +86,8 @@ class Lines:
                 run += node.value, f"~~{node.name}~~" if node.flags & Flag.STRUCK else node.name
             elif node.role != "icon" and (node.role != "img" or node.name or node.flags & Flag.BROKEN):
                 detail = node.detail
-                key = (node.role, node.name, node.value, node.flags & STATE_FLAGS, node.slot)
-                key += (detail.href, detail.text, detail.options, detail.type)
+                shown = detail.href, detail.text, detail.options, detail.type
+                key = (node.role, node.name, node.value, node.flags & STATE_FLAGS, node.slot, shown)
                 lines.append(self._described.get(key) or self._described.setdefault(key, self._describe(node)))
         return [*lines, self.text("".join(run), slot)] if run else lines
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
-import rstr
+from rstr.xeger import Xeger
 
 from reticle.model import Node
 
@@ -109,7 +109,7 @@ def _spelled(number: float) -> str:
 @cache
 def _matching(text: str, pattern: str) -> str:
     try:
-        return text if re.fullmatch(pattern, text) else str(rstr.Xeger(random.Random(text)).xeger(pattern))
+        return text if re.fullmatch(pattern, text) else str(Xeger(random.Random(text)).xeger(pattern))
     except re.error, KeyError, ValueError:  # JavaScript has syntax that Python lacks.
         return text
 

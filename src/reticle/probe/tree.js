@@ -208,7 +208,7 @@ export function readTree({ hints, within, around }) {
     }
   }
 
-  /** @type {typeof visit} */
+  /** @type {(element: Element, outer: Scope, pointerAbove: boolean) => void} */
   const enter = around ? (element, ...rest) => around(element, rows, () => visit(element, ...rest)) : visit;
   const delegated = hints ? handlersOf(window) | handlersOf(document) : 0;
   const flags = (delegated & (FLAG.doubleClick | FLAG.keys)) | (delegated & FLAG.click ? FLAG.maybeClick : 0);
