@@ -94,3 +94,8 @@ async def wipe(tab: Tab, cookies: list[Cookie]) -> None:
     await tab.root.send("Storage.clearCookies", browserContextId=tab.context)
     if cookies:
         await tab.root.send("Storage.setCookies", browserContextId=tab.context, cookies=cookies)
+
+
+async def restore(tab: Tab, state: StorageState) -> None:
+    """Wipe the tab, and give it the part of `state` that the probe does not put in at each load."""
+    await wipe(tab, state.cookies)

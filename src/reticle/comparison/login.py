@@ -66,6 +66,10 @@ class Jar:
         self.state = state
         self.rotating: set[str] = set()  # The names of the cookies and items that a load replaces.
 
+    @property
+    def signs_in(self) -> bool:
+        return bool(self.state.cookies or self.state.origins)
+
     def notice_rotation(self, now: StorageState) -> None:
         """`now` is the state after a load and no step."""
         before, after = _values(self.state), _values(now)

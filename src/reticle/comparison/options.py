@@ -1,7 +1,7 @@
 """What to compare, and how."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from reticle.errors import UsageError
@@ -19,6 +19,8 @@ class Options:
     allow_writes: Sequence[str] = ()
     disposable: Sequence[str] = ()
     patience: float = 10.0
+    values: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    browser: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         for name in ("max_sequences", "max_seconds", "patience"):
