@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import aclosing
+from pathlib import Path
 from typing import Any
 
 from reticle.comparison.options import Options
@@ -16,11 +17,14 @@ async def compare_async(
     candidate: str,
     base: str | None = None,
     *,
+    settings: str | Path | None = None,
     on_progress: Callable[[Progress], object] | None = None,
     **options: Any,
 ) -> Result:
     """Like `compare`, for a running event loop. Cancelling it closes the browser."""
-    async with aclosing(Comparison(reference, candidate, base, Options(**options)).events()) as events:
+    async with aclosing(
+        Comparison(reference, candidate, base, Options.for_project(settings, options)).events()
+    ) as events:
         async for event in events:
             if isinstance(event, Finished):
                 return event.result

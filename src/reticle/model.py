@@ -139,6 +139,13 @@ class Verdict(StrEnum):
 type Tag = Literal["regression", "target-missed", "changed"]
 
 
+class Recipe(Struct, frozen=True):
+    """What `reticle replay` and `reticle accept` need of a difference."""
+
+    steps: Steps
+    changes: dict[str, str]  # Each change that was put down to it, in brief, by its fingerprint.
+
+
 class Difference(Struct, frozen=True, kw_only=True, rename="camel", omit_defaults=True):
     id: str
     kind: Literal["changed", "unreached"]
@@ -148,6 +155,15 @@ class Difference(Struct, frozen=True, kw_only=True, rename="camel", omit_default
     seen: int
     failed_at: str | None = None
     tag: Tag | None = None
+    recipe: Recipe | None = None
+
+
+class Device(Struct, frozen=True, omit_defaults=True):
+    """What every build is shown on. None leaves the browser's own."""
+
+    viewport: tuple[int, int] | None = None
+    locale: str | None = None
+    timezone: str | None = None
 
 
 class Score(Struct, frozen=True):
@@ -187,12 +203,15 @@ class Result(Struct, frozen=True, kw_only=True, rename="camel", omit_defaults=Tr
     reference: str
     candidate: str
     base: str | None = None
+    against: str | None = None
+    device: Device | None = None
     sequences: int
     compared: int
     unstable: int
     reference_failed: int
     ignored: int
     differences: list[Difference]
+    accepted: list[Difference] = []
     score: Score | None = None
     controls: Controls
     left: list[Left]
@@ -207,3 +226,81 @@ class Result(Struct, frozen=True, kw_only=True, rename="camel", omit_defaults=Tr
         empty = {"reference": "", "candidate": "", "plan": "", "differences": [], "left": []}
         fields: dict[str, Any] = {"controls": Controls(0, 0), "seconds": Seconds(0, 0, 0), **counts, **empty}
         return cls(schema_version=1, verdict=Verdict.INVALID, exit_code=2, reason=reason, **fields)
+
+
+class Box(NamedTuple):
+    x: float
+    y: float
+    width: float
+    height: float
+
+
+class Picture(Struct, frozen=True):
+    jpeg: bytes
+    width: int
+    height: int
+    outlines: list[Box]
+
+
+class View(Struct, frozen=True):
+    """One build at the end of a difference's steps."""
+
+    route: str
+    requests: list[str]
+    console: list[str]
+    picture: Picture | None
+
+
+class Locator(Struct, frozen=True):
+    """A control, in the terms that Playwright finds it by."""
+
+    role: str
+    name: str
+    nth: int = 0
+    testid: str = ""
+    type: str = ""  # As in `Detail`.
+    frame: int | None = None  # Which of the page's iframes holds it.
+
+
+class Check(Struct, frozen=True):
+    """Something that holds on the reference and not on the candidate."""
+
+    kind: Literal["url", "title", "text", "flash", "order", "control", "value", "link", "event"]
+    pattern: str = ""  # A regular expression that Python and JavaScript read alike; for a value, the text.
+    count: int | None = None  # None is at least one. A flash is text that must never show, however briefly.
+    locator: Locator | None = None
+    states: dict[str, bool] = {}
+    wait: bool = False  # It would hold on any build until the last step has had its effect.
+
+
+class Script(Struct, frozen=True):
+    """A difference as a test. Without a `check`, the candidate cannot take the last step."""
+
+    steps: list[tuple[Step, Locator | None]]
+    check: Check | None
+    holds_writes: bool
+
+
+class Exhibit(Struct, frozen=True):
+    reference: View
+    candidate: View
+    script: Script | None
+
+
+class Place(Struct):
+    """A screen that was explored: a route, or a dialog on one."""
+
+    name: str
+    title: str
+    via: str  # The step that first led here.
+    found: int
+    exercised: int
+    differences: list[str]
+    children: list[Place]
+
+
+class Evidence(Struct, frozen=True):
+    """What reports show beyond the result."""
+
+    exhibits: dict[str, Exhibit] = {}  # By the id of their difference.
+    places: list[Place] = []

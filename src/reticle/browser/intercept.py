@@ -18,13 +18,15 @@ class Answer:
 class Paused:
     def __init__(self, session: Session, event: Json) -> None:
         self._session, self._event, self._id = session, event, event["requestId"]
-        self.network_id: str = event.get("networkId", self._id)
+        self.network_id: str = event.get("networkId") or self._id
         self.exchange = exchange_of(event["request"], event["resourceType"], event["frameId"])
         self.at_response = "responseStatusCode" in event or "responseErrorReason" in event
         self.top_level = False  # It would replace a tab's or a pop-up's whole page.
+        self.headers: list[dict[str, str]] | None = None  # To send in place of its own.
 
     def send(self, *, pause_at_response: bool = False) -> None:
-        self._session.send("Fetch.continueRequest", requestId=self._id, interceptResponse=pause_at_response)
+        changed = {"headers": self.headers} if self.headers else {}
+        self._session.send("Fetch.continueRequest", requestId=self._id, interceptResponse=pause_at_response, **changed)
 
     def stop(self) -> None:
         """An aborted navigation leaves the current page in place."""

@@ -104,7 +104,7 @@ else:
             # Chromium reads descriptor 3 and writes 4, and `subprocess` can only assign 0 to 2.
             process = subprocess.Popen(
                 ["/bin/sh", "-c", 'exec "$@" 3<&0 4>&0 </dev/null', "sh", *command],
-                stdin=theirs,
+                stdin=theirs.fileno(),
                 stdout=output,
                 stderr=output,
                 env=os.environ | {"TMPDIR": str(log.parent)},

@@ -2,12 +2,18 @@
 
 from contextlib import suppress
 from pathlib import Path
+from typing import Literal
 
 import msgspec
 
 from reticle.browser.cdp import Json
+from reticle.browser.scripts import run_script
 from reticle.browser.tab import Tab
 from reticle.errors import PageError, UsageError
+from reticle.files import read_json
+from reticle.page.hosts import origin_of
+
+BLANK_PATH = "/reticle-blank"  # An intercepting browser answers this itself, on any origin.
 
 
 class Cookie(msgspec.Struct, frozen=True, rename="camel", omit_defaults=True):
@@ -18,7 +24,7 @@ class Cookie(msgspec.Struct, frozen=True, rename="camel", omit_defaults=True):
     expires: float = -1
     http_only: bool = False
     secure: bool = False
-    same_site: str | None = None
+    same_site: Literal["Strict", "Lax", "None"] | None = None
 
 
 class Item(msgspec.Struct, frozen=True):
@@ -30,6 +36,7 @@ class OriginState(msgspec.Struct, frozen=True, rename="camel"):
     origin: str
     local_storage: list[Item] = []
     session_storage: list[Item] = []
+    databases: list[Json] = msgspec.field(default=[], name="indexedDB")
 
 
 class StorageState(msgspec.Struct, frozen=True):
@@ -37,6 +44,10 @@ class StorageState(msgspec.Struct, frozen=True):
 
     cookies: list[Cookie] = []
     origins: list[OriginState] = []
+
+    @property
+    def empty(self) -> bool:
+        return not self.cookies and not any(e.local_storage or e.session_storage or e.databases for e in self.origins)
 
     def web_storage(self) -> Json:
         """In the form that the probe's `start` takes."""
@@ -50,27 +61,26 @@ class StorageState(msgspec.Struct, frozen=True):
 
 
 def read_state(path: str | Path) -> StorageState:
-    try:
-        state = msgspec.json.decode(Path(path).expanduser().read_text("utf-8-sig"), type=StorageState)
-    except OSError as error:
-        raise UsageError(f"Cannot read the storage state {path}: {error.strerror}.") from None
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        raise UsageError(f"{path} is not a Playwright storage state in UTF-8: {error}.") from None
-    if not state.cookies and not state.origins:
+    state = read_json(path, StorageState, "a Playwright storage state")
+    if state.empty:
         raise UsageError(f"{path} holds no cookies and no storage, so it signs nobody in.")
     return state
 
 
+async def current_login(tab: Tab, *, databases: bool = True) -> tuple[StorageState, list[str]]:
+    """The tab's cookies and the storage of its top document, and the IndexedDB stores that are not all there."""
+    reply = await tab.root.send("Storage.getCookies", browserContextId=tab.context)
+    origins, skipped = [], []
+    if top := tab.frames.get(tab.id):
+        with suppress(PageError):  # An error page has no storage.
+            saved = await run_script(top, "databases.js", "save", databases)
+            origins, skipped = [msgspec.convert(saved["state"], OriginState)], saved["skipped"]
+    return StorageState(msgspec.convert(reply["cookies"], list[Cookie]), origins), skipped
+
+
 async def current_state(tab: Tab) -> StorageState:
     """The tab's cookies, and the web storage of its top document."""
-    reply = await tab.root.send("Storage.getCookies", browserContextId=tab.context)
-    origins = []
-    if (top := tab.frames.get(tab.id)) and top.report:
-        with suppress(PageError):  # An error page has no storage.
-            stores = await top.call("storage")
-            items = [[Item(*pair) for pair in stores[name].items()] for name in ("localStorage", "sessionStorage")]
-            origins.append(OriginState("/".join(top.report.url.split("/")[:3]), *items))
-    return StorageState(msgspec.convert(reply["cookies"], list[Cookie]), origins)
+    return (await current_login(tab, databases=False))[0]
 
 
 async def wipe(tab: Tab, cookies: list[Cookie]) -> None:
@@ -99,3 +109,13 @@ async def wipe(tab: Tab, cookies: list[Cookie]) -> None:
 async def restore(tab: Tab, state: StorageState) -> None:
     """Wipe the tab, and give it the part of `state` that the probe does not put in at each load."""
     await wipe(tab, state.cookies)
+    for saved in (each for each in state.origins if each.databases):
+        tab.used_databases = True
+        before = tab.frames.get(tab.id)
+        await tab.navigate(origin_of(saved.origin) + BLANK_PATH)
+        while not (top := tab.frames.get(tab.id)) or top is before:
+            await tab.session.send("Runtime.evaluate", expression="0")  # Its reply comes after the news.
+        try:
+            await run_script(top, "databases.js", "restore", saved.databases)
+        except PageError as error:
+            raise UsageError(f"The saved IndexedDB of {saved.origin} cannot be restored: {error}.") from None

@@ -10,10 +10,10 @@ from urllib.parse import urljoin
 from msgspec.structs import replace
 
 from reticle.browser import input, reader, storage
-from reticle.browser.browser import Browser
 from reticle.browser.cdp import Json
 from reticle.browser.input import Aim
 from reticle.browser.probe import Moment
+from reticle.browser.seat import Seat
 from reticle.browser.tab import Tab, TabOptions
 from reticle.comparison.gate import Gate, Permit, Replies, Safety, Writes
 from reticle.comparison.login import Jar
@@ -56,7 +56,7 @@ class Build:
 class Bench:
     """What every driver of one comparison shares."""
 
-    browser: Browser
+    browser: Seat  # Each lane has its own.
     safety: Safety
     lines: Lines
     redactor: Redactor
@@ -79,13 +79,13 @@ class Driver:
                 async with asyncio.timeout(self.bench.patience_s + 2):
                     if jar.rotating:
                         jar.carry(await storage.current_state(self.tab))
-                    await storage.wipe(self.tab, jar.state.cookies)
+                    await storage.restore(self.tab, jar.state)
                 return self.tab
             except PageError, TimeoutError:
                 pass
         await self.close()
         self.tab = await self.bench.browser.open_tab(TabOptions(self.bench.habits, self.gate))
-        await storage.wipe(self.tab, jar.state.cookies)
+        await storage.restore(self.tab, jar.state)
         return self.tab
 
     async def close(self) -> None:

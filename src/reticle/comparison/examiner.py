@@ -12,6 +12,7 @@ from reticle.comparison.gate import Permit
 from reticle.comparison.lane import BASE, CANDIDATE, Lane, Order, Turn
 from reticle.comparison.noise import MOST_ROUNDS, Noise, Rounds, Ruling
 from reticle.comparison.shorten import shorten
+from reticle.comparison.witness import Witness
 from reticle.model import Steps, Tag
 
 _MOST_SHORTENED = 12
@@ -38,10 +39,10 @@ class _View:
 class Examiner:
     """Compares the reference with one other build."""
 
-    def __init__(self, other: int, data: Data, base: Examiner | None = None) -> None:
+    def __init__(self, other: int, data: Data, witness: Witness, base: Examiner | None = None) -> None:
         self.other, self.noise, self.findings = other, Noise(), list[Finding]()
         self.overflowed = False  # There were more differences than are worth confirming.
-        self._data, self._base = data, base
+        self._data, self._witness, self._base = data, witness, base
         self._causes: dict[object, Finding] = {}
         self._doubts = Counter[object]()
 
@@ -56,6 +57,7 @@ class Examiner:
     def _view(self, turn: Turn, permit: Permit) -> _View:
         pair = self._pair(turn, permit)
         spots = [] if turn.writes.postponed else self.noise.unexplained(pair)
+        spots = [spot for spot in spots if not self._witness.accepts(turn, pair, spot)]
         if not spots:
             return _View(turn, pair, {})
         signer = Signer(pair, turn)
@@ -115,6 +117,7 @@ class Examiner:
         for spot, marks in view.marks.items():
             if cause := self._cause(marks) or self._consequence(view, spot, permit):
                 causes.append(cause)
+                self._witness.explained(cause, turn, view.pair, spot)
                 self._causes |= dict.fromkeys(marks - self._causes.keys(), cause)
             elif any(self._doubts[each] >= _MOST_DOUBTS for each in marks):
                 outcome = Outcome.UNSTABLE
@@ -124,6 +127,7 @@ class Examiner:
             self.overflowed = True
             return Outcome.DIFFERS, causes
         if suspects:
+            await self._witness.suspected(lane, turn)
             rulings = await self._confirm(lane, view, suspects, permit)
             for spot, ruling in rulings.items():
                 if ruling in (Ruling.FLUKE, Ruling.UNSTABLE) and not self._by_change(turn, permit):
@@ -170,7 +174,7 @@ class Examiner:
     async def _report(self, lane: Lane, view: _View, spots: list[Spot], permit: Permit, *, steady: bool) -> Finding:
         marks = {mark for spot in spots for mark in view.marks[spot]}
         permit = permit if view.turn.wrote else Permit.NONE
-        best, tag = view, _tag_of(view, spots[0])
+        best, tag, confirmed = view, _tag_of(view, spots[0]), spots
 
         async def still_differs(steps: Steps) -> Steps | None:
             nonlocal best
@@ -178,6 +182,7 @@ class Examiner:
                 trial = self._view(turn, permit)
                 if any(each & marks for each in trial.marks.values()):
                     best = trial
+                    await self._witness.suspected(lane, turn)
                     return turn.steps
             return None
 
@@ -194,6 +199,9 @@ class Examiner:
         finding = next((each for each in self.findings if _same_trigger(each, finding)), finding)
         if finding not in self.findings:
             self.findings.append(finding)
+            for shown, spot in (*((best, each) for each in spots), *((view, each) for each in confirmed)):
+                self._witness.explained(finding, shown.turn, shown.pair, spot)
+            await self._witness.found(lane, finding, best.turn)
         self._causes |= dict.fromkeys(marks - self._causes.keys(), finding)
         if view.turn.wrote and self.other == CANDIDATE and not self._data.restorable:
             self._data.diverged = True

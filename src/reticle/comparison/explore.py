@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections import deque
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Callable
 from dataclasses import dataclass
 
 from reticle.browser.storage import current_state
@@ -18,6 +18,7 @@ from reticle.comparison.options import Options
 from reticle.comparison.planner import Job, Planner, Screen, Stage
 from reticle.comparison.tally import Tally
 from reticle.comparison.validity import check_start
+from reticle.comparison.witness import Witness
 from reticle.errors import InvalidRun
 from reticle.model import Gesture, Step
 
@@ -33,25 +34,35 @@ class _Walker:
 
 
 class Exploration:
-    def __init__(self, bench: Bench, builds: list[Build], options: Options, tally: Tally) -> None:
+    def __init__(
+        self,
+        bench: Bench,
+        builds: list[Build],
+        options: Options,
+        tally: Tally,
+        new_lane: Callable[[], Lane],
+        witness: Witness,
+    ) -> None:
+        self._new_lane, self._witness = new_lane, witness
         self._bench, self._builds, self._options, self._tally = bench, builds, options, tally
-        self._signed_in = options.storage_state is not None
-        self._harvest = Harvest()
+        self._signed_in = any(build.jar.signs_in for build in builds)
+        self._harvest = Harvest(options.values)
         self._data = Data(options.reset)
         self.planner = Planner(options.max_sequences, self._harvest, signed_in=self._signed_in)
-        self._base = Examiner(BASE, self._data) if len(builds) > BASE else None
-        self.examiner = Examiner(CANDIDATE, self._data, self._base)
+        self._base = Examiner(BASE, self._data, Witness()) if len(builds) > BASE else None
+        self.examiner = Examiner(CANDIDATE, self._data, witness, self._base)
         self._deadline = time.monotonic() + (options.max_seconds or float("inf"))
         self.out_of_time = False
 
     async def run(self) -> AsyncGenerator[None]:
         """Yields after each sequence."""
-        first = _Walker(Lane(self._bench, self._builds))
+        first = _Walker(self._new_lane())
         for opening in (None, *(Step(Gesture.OPEN, value=path) for path in self._options.start)):
             await self._enter(first, opening)
             yield
         rotating = any(build.jar.rotating for build in self._builds)
-        idle = deque([first, *(_Walker(Lane(self._bench, self._builds)) for _ in range(0 if rotating else _LANES - 1))])
+        lanes = 1 if rotating else max(_LANES, len(self._options.browser))
+        idle = deque([first, *(_Walker(self._new_lane()) for _ in range(lanes - 1))])
         running = deque[tuple[_Walker, Job, asyncio.Task[Turn]]]()
         try:
             while True:
@@ -140,6 +151,7 @@ class Exploration:
         causes: dict[Finding, None] = {}
         for turn in turns:
             self._tally.note_controls(turn)
+            self._witness.visited(turn)
             if turn.reference.snapshot.waiting_for or turn.reference.problem:
                 continue
             if self._base and not (turn.before and turn.before.readings[BASE].problem):

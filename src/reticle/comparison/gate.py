@@ -7,7 +7,7 @@ from enum import Enum, auto
 from reticle.browser.intercept import Answer, Paused
 from reticle.errors import PageError
 from reticle.model import Exchange, Notice
-from reticle.page.calls import is_telemetry, is_write
+from reticle.page.calls import Endpoints, is_telemetry, is_write
 from reticle.page.hosts import Hosts, host_of, origin_of
 from reticle.page.settle import endpoint
 
@@ -26,6 +26,8 @@ class Safety:
 
     hosts: Hosts
     guarded: bool  # Destructive controls are off limits.
+    reads: Endpoints = field(default_factory=Endpoints)  # They only read, whatever their method.
+    unrestricted: bool = False  # Everything is sent.
     calls_elsewhere: bool = False  # The app calls a server that the builds may share.
     start_up: set[tuple[str, str]] = field(default_factory=set)  # Unsafe requests that the app makes unprompted.
 
@@ -48,12 +50,15 @@ class Gate:
         self.origin, self._safety, self._replies, self._leads = origin, safety, replies, leads
         self.permit: Permit | None = Permit.NONE  # None while the start page loads, which no step caused.
         self.writes = Writes()
+        self.sent = 0  # Writes, in all.
         self.notices: list[Notice] = []
         self._recording: set[asyncio.Task[None]] = set()
 
     def __call__(self, paused: Paused) -> None:
         exchange, safety = paused.exchange, self._safety
-        if paused.at_response:
+        if safety.unrestricted:
+            paused.send()
+        elif paused.at_response:
             task = asyncio.create_task(self._record(paused))
             self._recording.add(task)
             task.add_done_callback(self._recording.discard)
@@ -66,7 +71,7 @@ class Gate:
             if exchange.kind in ("Fetch", "XHR") and origin_of(exchange.url) != self.origin:
                 safety.calls_elsewhere = True
                 safety.guarded |= not safety.hosts.disposable(host_of(exchange.url))
-            if not is_write(exchange):
+            if not is_write(exchange) or safety.reads.match(exchange):
                 paused.send()
             elif self.permit is None or (endpoint(exchange), exchange.body) in safety.start_up:
                 safety.start_up.add((endpoint(exchange), exchange.body))
@@ -85,6 +90,7 @@ class Gate:
             paused.stop()
         else:
             self.writes.sent.append(exchange)
+            self.sent += 1
             # A server that the builds share gets each write once. A build's own is the code under test.
             elsewhere = origin_of(exchange.url) != self.origin
             reply = self._replies.get((exchange.method, exchange.url.partition("?")[0]))

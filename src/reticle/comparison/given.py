@@ -1,4 +1,4 @@
-"""The values that the user gives for named fields."""
+"""Controls as the user names them, and the values that the user gives for fields."""
 
 from collections.abc import Mapping, Sequence
 
@@ -9,9 +9,10 @@ def _plain(name: str) -> str:
     return " ".join(name.casefold().split()).strip(" *:")
 
 
+def is_called(name: str, node: Node) -> bool:
+    """By its label, name, id, placeholder or test id, in any case."""
+    return any(each and _plain(each) == _plain(name) for each in (node.name, node.detail.testid, *node.detail.keys))
+
+
 def given_values(values: Mapping[str, Sequence[str]], field: Node) -> list[str]:
-    """A field is named by its label, name, id, placeholder or test id, in any case."""
-    if not values:
-        return []
-    names = set(map(_plain, (field.name, field.detail.testid, *field.detail.keys))) - {""}
-    return [text for name, texts in values.items() if _plain(name) in names for text in texts]
+    return [text for name, texts in values.items() if is_called(name, field) for text in texts]

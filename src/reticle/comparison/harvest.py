@@ -6,10 +6,11 @@ takes seconds.
 
 import asyncio
 import re
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from reticle.browser.tab import Tab
-from reticle.errors import PageError
+from reticle.errors import BrowserError, PageError
 from reticle.model import Exchange
 
 MOST_FILES = 40
@@ -56,7 +57,8 @@ def compared_with(name: str, script: bytes, lowered: bytes) -> list[str]:
 
 
 class Harvest:
-    def __init__(self) -> None:
+    def __init__(self, given: Mapping[str, Sequence[str]]) -> None:
+        self.given = given  # The user's values, by field.
         self._scripts: dict[str, tuple[bytes, bytes]] = {}
         self._fetched: dict[str, str] = {}
         self._found: dict[tuple[str, str], list[str]] = {}
@@ -65,7 +67,7 @@ class Harvest:
         """Read the scripts among `exchanges`, and documents' inline ones, while the tab still has them."""
         for exchange in _sources(exchanges):
             if _key(exchange) not in self._fetched and len(self._fetched) < MOST_FILES * 4:
-                with suppress(PageError, TimeoutError):
+                with suppress(PageError, BrowserError, TimeoutError):
                     async with asyncio.timeout(5):
                         self._fetched[_key(exchange)] = await tab.source_of(exchange)
 

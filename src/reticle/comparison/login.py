@@ -41,6 +41,8 @@ def state_for(state: StorageState, reference: str, url: str) -> StorageState:
         saved = [each for each in origins if each.origin == origin_of(reference)]
         saved = saved or [each for each in origins if saved_here(host_of(each.origin))]
         origins = origins + [replace(each, origin=origin) for each in saved[:1]]
+    # Each database costs a load to put in, so those of other origins are left out.
+    origins = [each if each.origin == origin else replace(each, databases=[]) for each in origins]
     return StorageState(cookies, origins)
 
 
@@ -56,6 +58,8 @@ def secrets_of(state: StorageState) -> Iterator[str]:
     pairs = [(each.name, each.value) for each in state.cookies]
     for item in (item for origin in state.origins for item in _items(origin)):
         pairs += ((path, str(value)) for path, value in leaves(parse_body(item.value, ""), item.name))
+    for origin in state.origins:  # Keys and values are hard to tell apart in there, so only the long ones count.
+        pairs += (("", each) for _, each in leaves(origin.databases) if isinstance(each, str) and len(each) >= 20)
     return (value for name, value in pairs if _looks_like_credential(name, value))
 
 
@@ -68,7 +72,7 @@ class Jar:
 
     @property
     def signs_in(self) -> bool:
-        return bool(self.state.cookies or self.state.origins)
+        return not self.state.empty
 
     def notice_rotation(self, now: StorageState) -> None:
         """`now` is the state after a load and no step."""

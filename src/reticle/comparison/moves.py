@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from reticle.comparison import values
+from reticle.comparison.given import given_values
 from reticle.comparison.harvest import Harvest
 from reticle.model import Flag, Gesture, Node, Step, Steps, Target
 from reticle.page.locate import CONTROL_ROLES, generic, targets
@@ -157,6 +158,9 @@ class _Form:
         self.name = tuple(each.identity for each in self.fields[:3])
         self.marks_required = any("required" in each.node.detail.rules for each in self.fields)
 
+    def _ordinary(self, field: Node, occasion: str = "") -> str:
+        return (given_values(self.harvest.given, field) or [values.ordinary(field, occasion)])[0]
+
     def senders(self, field: Control) -> list[Control]:
         """The buttons most likely to send `field`."""
         submits = [each for each in self.buttons if each.node.detail.action is not None]
@@ -183,7 +187,7 @@ class _Form:
             elif node.detail.type == "file":
                 steps += [field.step(Gesture.UPLOAD)] * (not node.value)
             elif anew or not node.value:
-                steps.append(field.step(Gesture.FILL, values.ordinary(node, "" if self.loose else occasion)))
+                steps.append(field.step(Gesture.FILL, self._ordinary(node, "" if self.loose else occasion)))
         chosen_in = {each.node.detail.keys[:1] for each in self.ticks if each.node.flags & Flag.CHECKED}
         for tick in self.ticks:
             group = tick.node.detail.keys[:1]
@@ -205,7 +209,9 @@ class _Form:
                 )
         elif field.is_text:
             occasion = "" if self.loose else "own"
-            yield "first", field.step(Gesture.FILL, values.ordinary(node, occasion)), 0
+            yield "first", field.step(Gesture.FILL, self._ordinary(node, occasion)), 0
+            for number, text in enumerate(given_values(self.harvest.given, node)[1:]):
+                yield f"given {number}", field.step(Gesture.FILL, text), 0
             harvested = self.harvest.values_for(values.names_of(node))
             for label, text, cost in values.variations(node, occasion, harvested, self.shown):
                 yield label, field.step(Gesture.FILL, text), cost
@@ -225,7 +231,7 @@ class _Form:
                 extra = 0.1 + 0.3 * rank + (0.2 if self.loose else 0.3 * (label == "first"))
                 yield Move((*who, label, button.identity), steps, cost + extra, self.name, 0.025, nth, button.identity)
         if field.is_text:
-            fill = field.step(Gesture.FILL, values.ordinary(field.node))
+            fill = field.step(Gesture.FILL, self._ordinary(field.node))
             if senders and not self.loose:
                 steps = (*self.completion(f"{who}Enter", field), fill, enter)
                 yield Move((*who, "Enter"), steps, 0.3, (self.name, "Enter"), 0.5, nth, (self.name, "Enter"))

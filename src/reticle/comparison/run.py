@@ -1,23 +1,20 @@
 """A whole comparison, as a stream of events."""
 
 import time
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Collection
 from contextlib import aclosing
 from dataclasses import dataclass
 
 from reticle.browser.browser import Browser
-from reticle.browser.storage import StorageState, read_state
-from reticle.comparison.driver import Bench, Build
+from reticle.comparison.accept import accepted_file, read_accepted
+from reticle.comparison.causes import Finding
 from reticle.comparison.explore import Exploration
-from reticle.comparison.gate import Safety
-from reticle.comparison.login import Jar, secrets_of, state_for
 from reticle.comparison.options import Options
-from reticle.comparison.reading import Lines
+from reticle.comparison.recorder import Recorder
 from reticle.comparison.tally import Tally
+from reticle.comparison.venue import Venue
 from reticle.errors import BrowserError, InvalidRun
-from reticle.model import Left, Result, Seconds, Verdict
-from reticle.page.hosts import Hosts, host_of, origin_of, parse_url
-from reticle.page.redact import Redactor
+from reticle.model import Device, Difference, Evidence, Left, Result, Seconds, Verdict
 
 _EXIT_CODES = {Verdict.SAME: 0, Verdict.DIFFERENT: 1, Verdict.INVALID: 2}
 
@@ -32,6 +29,7 @@ class Progress:
 @dataclass(frozen=True)
 class Finished:
     result: Result
+    evidence: Evidence
 
 
 type Event = Progress | Finished
@@ -40,26 +38,25 @@ type Event = Progress | Finished
 class Comparison:
     """Raises `UsageError` for a bad argument, before anything is visited."""
 
-    def __init__(self, reference: str, candidate: str, base: str | None, options: Options) -> None:
-        self._started, self._options = time.monotonic(), options
+    def __init__(
+        self, reference: str, candidate: str, base: str | None, options: Options, behind: Collection[str] = ()
+    ) -> None:
+        """`behind` are the hosts that local builds keep their data on."""
+        self._started, self._options, self._tally = time.monotonic(), options, Tally()
         given = {"reference": reference, "candidate": candidate, "base": base}
-        urls = {name: parse_url(url) for name, url in given.items() if url is not None}
-        state = read_state(options.storage_state) if options.storage_state is not None else StorageState()
-        self._builds = [Build(name, url, Jar(state_for(state, urls["reference"], url))) for name, url in urls.items()]
-        self._redact, self._tally = Redactor(), Tally()
-        self._redact.learn(secrets_of(state))
+        venue = self._venue = Venue({name: url for name, url in given.items() if url is not None}, options, behind)
+        self._builds, self._redact = venue.builds, venue.redact
+        accepted = read_accepted(accepted_file(options.project))
+        self._recorder = Recorder(accepted, self._tally, venue.lines, venue.redact, pictures=options.pictures)
         self._exploration: Exploration | None = None
 
-    async def events(self) -> AsyncGenerator[Event]:
+    async def events(self, browser: Browser | None = None) -> AsyncGenerator[Event]:
+        """A given `browser` is used in place of a new one, and is left as it was found."""
         options, reason = self._options, None
-        hosts = Hosts(options.allow_writes, options.disposable)
-        guarded = hosts.writes_need_guard or not all(hosts.disposable(host_of(each.url)) for each in self._builds)
-        lines = Lines(origin_of(each.url) for each in self._builds)
         try:
-            async with Browser.launch() as browser:
-                await browser.intercept()
-                bench = Bench(browser, Safety(hosts, guarded), lines, self._redact, options.patience)
-                exploration = self._exploration = Exploration(bench, self._builds, options, self._tally)
+            async with self._venue.open(browser) as (bench, new_lane):
+                exploration = Exploration(bench, self._builds, options, self._tally, new_lane, self._recorder)
+                self._exploration = exploration
                 async with aclosing(exploration.run()) as sequences:
                     async for _ in sequences:
                         yield Progress(self._tally.sequences, options.max_sequences, len(exploration.examiner.findings))
@@ -67,7 +64,16 @@ class Comparison:
             reason = str(error)
         except BrowserError as error:
             reason = f"Could not compare: {error}"
-        yield Finished(self.result(reason))
+        for each in self._venue.browsers:
+            for what, why in each.unseen.items():
+                self._tally.leave(what, why)
+        findings = {difference.id: finding for difference, finding in self._differences()}
+        yield Finished(self.result(reason), self._recorder.evidence(findings) if options.report else Evidence())
+
+    def _differences(self) -> list[tuple[Difference, Finding]]:
+        findings = self._exploration.examiner.findings if self._exploration else []
+        pairs = ((self._recorder.difference(each), each) for each in sorted(findings, key=lambda each: each.rank))
+        return list({pair[0].id: pair for pair in pairs}.values())
 
     def _stop_reason(self) -> str:
         exploration, options, tally = self._exploration, self._options, self._tally
@@ -87,7 +93,7 @@ class Comparison:
         """The result so far. With a `reason` it is invalid."""
         tally, redact, exploration = self._tally, self._redact, self._exploration
         examiner = exploration and exploration.examiner
-        findings = sorted(examiner.findings, key=lambda each: each.rank) if examiner else []
+        findings = [difference for difference, _ in self._differences()]
         if examiner and examiner.overflowed:
             tally.leave("further differences", f"{len(findings)} were already confirmed")
         if not reason and not findings and tally.unstable > max(2, tally.sequences / 10):
@@ -106,12 +112,15 @@ class Comparison:
             reference=urls["reference"],
             candidate=urls["candidate"],
             base=urls.get("base"),
+            against=self._options.against,
+            device=None if self._options.device == Device() else self._options.device,
             sequences=tally.sequences,
             compared=tally.compared,
             unstable=tally.unstable,
             reference_failed=tally.reference_failed,
             ignored=len(examiner.noise.places) if examiner else 0,
-            differences=list({d.id: d for d in (each.difference(redact) for each in findings)}.values()),
+            differences=findings,
+            accepted=self._recorder.accepted(),
             score=tally.score() if "base" in urls else None,
             controls=tally.controls(),
             left=[Left(redact(each.what), redact(each.why)) for each in tally.all_left(self._stop_reason())],

@@ -9,6 +9,10 @@ from reticle.errors import InvalidRun
 from reticle.page.hosts import origin_of
 
 _SIGN_IN = re.compile(r"\b(sign|log) ?(in|on)\b", re.IGNORECASE)
+_WHY_NOT = (
+    "The login has expired, is for another host, or works for one build only. "
+    "Save it again with `reticle login`; --candidate-storage-state gives the candidate its own"
+)
 
 
 def _shows_sign_in(reading: Reading) -> bool:
@@ -26,9 +30,9 @@ def _locked_out(build: Build, reading: Reading, *, signed_in: bool) -> str | Non
             "if it is the app, compare that URL"
         )
     if reading.status in (401, 407):
-        return f"answers {reading.status} and wants a sign-in. Pass a login with --storage-state"
+        return f"answers {reading.status} and wants a sign-in. Check or pass --basic-auth, --header or --storage-state"
     if signed_in and _shows_sign_in(reading):
-        return "shows a sign-in form although a login was given. The login has expired, or is for another host"
+        return "shows a sign-in form although a login was given. " + _WHY_NOT
     return None
 
 

@@ -1,13 +1,14 @@
 """What a request is: a read, a write or telemetry; and what its body says."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from email.parser import Parser
 from typing import Any
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import parse_qsl, unquote, urlsplit
 
 import msgspec
 
+from reticle.errors import UsageError
 from reticle.model import Exchange
 
 _TELEMETRY_HOSTS = re.compile(
@@ -58,6 +59,25 @@ def is_write(exchange: Exchange) -> bool:
         return True
     refresh = _TOKEN_REFRESH.search(urlsplit(exchange.url).path) or "grant_type=refresh_token" in exchange.body
     return not refresh and not _is_graphql_read(parse_body(exchange.body, exchange.content_type))
+
+
+class Endpoints:
+    """Requests as the user names them: `/api/search`, `POST /rpc/get*` or `https://*.example.com/*`."""
+
+    def __init__(self, patterns: Iterable[str] = ()) -> None:
+        expressions = []
+        for each in patterns:
+            found = re.fullmatch(r"(?:([A-Za-z]+) +)?((?:[/*]|https?://).*)", each.strip())
+            if not found:
+                raise UsageError(f"{each!r} names no request. Write a path or a URL, as in POST /api/search*.")
+            address = re.escape(unquote(found[2])).replace(r"\*", ".*")
+            origin = r"\w+://[^/]+" * found[2].startswith("/")
+            rest = "/.*" if re.fullmatch(r"https?://[^/]+", found[2]) else r"/?(\?.*)?"
+            expressions.append(f"{(found[1] or '').upper() or '[A-Z]+'} {origin}{address}{rest}")
+        self._pattern = re.compile("|".join(expressions)) if expressions else None
+
+    def match(self, exchange: Exchange) -> bool:
+        return bool(self._pattern and self._pattern.fullmatch(f"{exchange.method} {unquote(exchange.url)}"))
 
 
 def _grouped(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """Addresses, and which hosts we may change data on."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import lru_cache
 from urllib.parse import urlsplit, urlunsplit
 
@@ -48,19 +48,25 @@ def parse_url(text: str) -> str:
     return urlunsplit((scheme, address, parts.path or "/", parts.query, parts.fragment))
 
 
-def _pattern(hosts: Iterable[str]) -> str:
+def _pattern(hosts: Iterable[str], behind: Collection[str]) -> str:
     names = (re.sub(r"^\w+://|(:\d+)?(/.*)?$", "", each.strip().lower()) for each in hosts)
-    globs = (re.escape(name).replace(r"\*", ".*").replace(r"\?", ".") for name in names)
-    return f"^({'|'.join([_LOOPBACK, *globs])})$"
+    globs = [re.escape(name).replace(r"\*", ".*").replace(r"\?", ".") for name in names]
+    local = all(any(re.fullmatch(glob, each, re.IGNORECASE) for glob in globs) for each in behind)
+    return f"^({'|'.join([_LOOPBACK] * local + globs) or '(?!)'})$"
 
 
 class Hosts:
-    """Loopback is disposable. Any other host is not, unless the user says so."""
+    """Loopback is disposable. Any other host is not, unless the user says so.
 
-    def __init__(self, allow_writes: Iterable[str] = (), disposable: Iterable[str] = ()) -> None:
+    `behind` are the hosts that local builds keep their data on. Loopback is only as open as all of those.
+    """
+
+    def __init__(
+        self, allow_writes: Iterable[str] = (), disposable: Iterable[str] = (), behind: Collection[str] = ()
+    ) -> None:
         allow_writes, disposable = list(allow_writes), list(disposable)
-        self.writable_pattern = _pattern([*allow_writes, *disposable])
-        self._disposable_pattern = _pattern(disposable)
+        self.writable_pattern = _pattern([*allow_writes, *disposable], behind)
+        self._disposable_pattern = _pattern(disposable, behind)
         self.writes_need_guard = any(not self.disposable(each) for each in allow_writes)
 
     def writable(self, host: str) -> bool:

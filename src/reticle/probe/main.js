@@ -8,6 +8,7 @@ import { watchListeners } from "./listeners.js";
 import { elementOf, refOf } from "./refs.js";
 import { beginSettling, settle } from "./settle.js";
 import { sockets, watchSockets } from "./sockets.js";
+import { hide } from "./tree.js";
 
 /**
  * `reticle.browser.probe.Moment`: the page time and the rules of one step.
@@ -27,11 +28,12 @@ function begin(moment) {
   activity.silent = moment.silent;
 }
 
+const unpainted = new CSSStyleSheet();
+
 /** A transparent page is laid out and hit as usual, and costs nothing to draw. */
 function skipPainting() {
-  const sheet = new CSSStyleSheet();
-  sheet.replaceSync(":root { opacity: 0 !important; caret-color: transparent; }");
-  document.adoptedStyleSheets = [sheet];
+  unpainted.replaceSync(":root { opacity: 0 !important; caret-color: transparent; }");
+  document.adoptedStyleSheets = [unpainted];
 }
 
 export const probe = {
@@ -83,6 +85,10 @@ export const probe = {
   storage: () => Object.fromEntries(STORES.map((store) => [store, { ...window[store] }])),
   begin,
   settle,
+  /** Draw the page after all, for a picture or a window. */
+  paint: () => void (unpainted.disabled = true),
+  hide,
+  elementOf,
   refOf,
   attach,
   /** @param {number} ref @param {boolean} text */

@@ -27,6 +27,13 @@ const LANDMARKS = new Set("img progressbar meter iframe dialog alertdialog listb
 const GESTURES = FLAG.click | FLAG.doubleClick | FLAG.hover | FLAG.context;
 const CONSTRAINTS = ["required", "min", "max", "step", "pattern", "minlength", "maxlength", "accept", "autocomplete", "inputmode"];
 
+let unwanted = TOOLBARS;
+
+/** Treat what the user ignores as a toolbar. @param {string} selectors */
+export function hide(selectors) {
+  unwanted = `${TOOLBARS}, ${selectors}`;
+}
+
 /** Shadow roots met in the last reading. @type {ShadowRoot[]} */
 export const openRoots = [];
 
@@ -94,7 +101,7 @@ export function readTree({ hints, within, around }) {
   /** @type {Row[]} */
   const rows = [];
   if (!document.documentElement) return rows;
-  for (const toolbar of within ? [] : /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll(TOOLBARS))) {
+  for (const toolbar of within ? [] : /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll(unwanted))) {
     if (toolbar.style.display !== "none") toolbar.style.setProperty("display", "none", "important");
   }
   const hovering = new Set(hints ? hoverTargets(document) : []);
@@ -185,7 +192,7 @@ export function readTree({ hints, within, around }) {
     if (!/^(select|textarea|iframe|canvas|video|audio|progress|meter)$/.test(tag)) {
       const readable = visible && (scope.content || !(scope.flags & FLAG.transparent));
       for (const child of childrenOf(element)) {
-        if (child.nodeType === 1) enter(child, scope, pointer);
+        if (child.nodeType === 1) enter(/** @type {Element} */ (child), scope, pointer);
         else if (child.nodeType === 3 && readable) addText(/** @type {Text} */ (child).data, element, scope);
       }
     }

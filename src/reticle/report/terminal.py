@@ -56,8 +56,9 @@ def _lines(result: Result) -> Iterator[tuple[str, str]]:
     yield (
         "",
         (
-            f"{_count(len(result.differences), 'difference')}; {result.compared} of {_count(result.sequences, 'sequence')} "
-            f"compared, {result.unstable} unstable, {result.reference_failed} failed on the reference; "
+            f"{_count(len(result.differences), 'difference')}; {result.compared} of "
+            f"{_count(result.sequences, 'sequence')} compared, {result.unstable} unstable, "
+            f"{result.reference_failed} failed on the reference; "
             f"{_count(result.ignored, 'noisy place')} ignored"
         ),
     )
