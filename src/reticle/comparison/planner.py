@@ -192,13 +192,16 @@ class Planner:
         kind.instances.add(move.instance)
         self._families[move.family] += kind.tries == 1
 
-    def _refund(self, job: Job) -> None:
+    def _refund(self, job: Job, *, again: bool) -> None:
+        """The job does not count. With `again` it stays on offer."""
         kind = self._kinds[job.move.kind]
         self.spent -= 1
         self._families[job.move.family] -= kind.tries == 1
         kind.tries -= 1
         kind.met &= ~job.screen.features
         kind.instances.discard(job.move.instance)
+        # Another lane may have pruned the offer while this job was out.
+        kind.offers = [each for each in kind.offers if each[0] is not job.screen] + [(job.screen, job.move)] * again
 
     # Learning.
 
@@ -215,17 +218,14 @@ class Planner:
         if turn.writes.postponed and reached > len(job.screen.steps):
             stage = max(self._stage_for(turn), Stage(min(job.stage + 1, Stage.DESTROY)))
             self._stages[job.move.trigger] = max(stage, self._stage_of(job.move))
-            self._refund(job)
+            self._refund(job, again=True)
             return None, False
         if len(turn.steps) <= len(job.screen.steps):  # The way here no longer works.
             self._dead.add(job.steps[: max(len(turn.steps), 1)])
-            self._kinds[job.move.kind].offers = [e for e in self._kinds[job.move.kind].offers if e[0] is not job.screen]
-            self._refund(job)
+            self._refund(job, again=False)
             return None, False
         if job.screen.guessed and reached <= len(job.screen.steps):
-            kind = self._kinds[job.move.kind]
-            kind.offers = [each for each in kind.offers if each[0] is not job.screen]
-            self._refund(job)
+            self._refund(job, again=False)
             return None, False
         shapes = [(each.gesture, each.target and generic(each.target.name)) for each in job.steps]
         self._digest.update(repr(shapes).encode())
