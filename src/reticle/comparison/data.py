@@ -12,7 +12,8 @@ from reticle.comparison.lane import CANDIDATE, REFERENCE, Lane, Order, Turn
 from reticle.comparison.reading import Reading
 from reticle.comparison.words import masked, number, words
 from reticle.errors import InvalidRun
-from reticle.model import Line, Steps
+from reticle.model import Exchange, Line, Steps
+from reticle.page.hosts import origin_of
 
 _MOST_TESTS = 4
 
@@ -30,6 +31,7 @@ class Data:
         self._reset_command = reset_command
         self._dirty = False
         self._tested: set[object] = set()
+        self._sent_once: set[object] = set()
 
     @property
     def restorable(self) -> bool:
@@ -63,12 +65,18 @@ class Data:
         if permit is Permit.NONE:
             return await lane.run(steps, permit, order, careful=careful)
         if self.sharing is Sharing.SHARED:
-            return await lane.run_in_turn(steps, order, self._before_writing)
+            return await lane.run_in_turn(steps, order, self._before_writing, careful=careful)
         await self._before_writing()
         return await lane.run(steps, permit, order, careful=careful)
 
+    def note_postponed(self, trigger: object, writes: list[Exchange]) -> None:
+        """A write that all builds send to one server is sent once, so they stay in step."""
+        if len(writes) > 1 and len({origin_of(each.url) for each in writes}) == 1:
+            self._sent_once.add(trigger)
+
     def worth_testing(self, trigger: object) -> bool:
-        return self.sharing is Sharing.UNKNOWN and trigger not in self._tested and len(self._tested) < _MOST_TESTS
+        new = trigger not in self._tested and trigger not in self._sent_once
+        return self.sharing is Sharing.UNKNOWN and new and len(self._tested) < _MOST_TESTS
 
     async def run_and_test(self, lane: Lane, steps: Steps, trigger: object) -> Turn:
         """Run a writing sequence on the reference first, and look whether the candidate's pages change too."""

@@ -17,6 +17,7 @@ from reticle.model import Steps, Tag
 
 _MOST_SHORTENED = 12
 _MOST_FINDINGS = 60
+_MOST_SEPARATIONS = 12  # How often a sequence is run to tell a second fault from the aftermath of a first.
 _MOST_DOUBTS = 2  # How often a spot that came to nothing is looked into.
 
 
@@ -35,6 +36,12 @@ class _View:
     pair: Pair
     marks: dict[Spot, set[object]]
 
+    def all_marks(self, spots: list[Spot] | None = None) -> set[object]:
+        return {mark for spot in spots or self.marks for mark in self.marks[spot]}
+
+    def slots(self, spot: Spot) -> set[int]:
+        return {line.slot for side in self.pair.lines(spot) for line in side}
+
 
 class Examiner:
     """Compares the reference with one other build."""
@@ -45,6 +52,7 @@ class Examiner:
         self._data, self._witness, self._base = data, witness, base
         self._causes: dict[object, Finding] = {}
         self._doubts = Counter[object]()
+        self._separations = 0
 
     def _by_change(self, turn: Turn, permit: Permit) -> bool:
         return self._data.by_change and permit is not Permit.NONE
@@ -88,10 +96,9 @@ class Examiner:
         known = [self._causes[each] for each in marks if each in self._causes]
         return min(known, key=self.findings.index, default=None)
 
-    def _consequence(self, view: _View, spot: Spot, permit: Permit) -> Finding | None:
-        """The finding whose aftermath this is: the builds already differed in this place before the step."""
-        before = view.turn.before
-        slots = {line.slot for side in view.pair.lines(spot) for line in side}
+    def _consequence(self, view: _View, earlier: _View | None, spot: Spot) -> Finding | None:
+        """The finding whose aftermath this may be: the builds already differed in this place before the step."""
+        before, slots = view.turn.before, view.slots(spot)
         if isinstance(spot, Stuck):
             if "gone" not in view.pair.theirs.problem and "disabled" not in view.pair.theirs.problem:
                 return None
@@ -100,22 +107,42 @@ class Examiner:
             return None
         elif self._data.diverged and (not before or view.turn.reference.route != before.reference.route):
             return self.findings[-1]
-        for turn in view.turn.history[-2:-1] if self.findings else ():
-            earlier = self._view(turn, permit)
-            for other, marks in earlier.marks.items():
-                if slots & {line.slot for side in earlier.pair.lines(other) for line in side} and (
-                    cause := self._cause(marks)
-                ):
-                    return cause
-        return None
+        causes = (
+            (self._cause(m) for other, m in earlier.marks.items() if slots & earlier.slots(other)) if earlier else ()
+        )
+        return next(filter(None, causes), None)
+
+    async def _independent(self, lane: Lane, view: _View, spots: list[Spot], permit: Permit) -> _View | None:
+        """The same spots after the same steps, but without those that made the builds differ on the way."""
+        turn = view.turn
+        if (turn.wrote and not self._data.restorable) or not turn.step or self._separations >= _MOST_SEPARATIONS:
+            return None
+        slots = {slot for spot in spots for slot in view.slots(spot)}
+        steps, known = [], set[object]()
+        for past in turn.history[:-1]:
+            earlier = self._view(past, permit)
+            marks = {mark for spot, marks in earlier.marks.items() if slots & earlier.slots(spot) for mark in marks}
+            steps += [past.step] if past.step and (marks <= known or not past.before) else []
+            known = marks
+        if len(steps) == len(turn.steps) - 1:  # They differ from the start, so only a line of its own is news.
+            return view if known <= view.all_marks() and not isinstance(spots[0], Stuck) else None
+        self._separations += 1
+        trial = self._view(await self._data.run(lane, (*steps, turn.step), permit), permit)
+        return trial if trial.all_marks() & view.all_marks(spots) else None
 
     async def review(self, lane: Lane, turn: Turn, permit: Permit) -> tuple[Outcome, list[Finding]]:
         """Explain each spot of a turn, running its sequence again where that takes it."""
         self.noise.equivalence.written |= bool(turn.writes.sent)
         view = self._view(turn, permit)
         causes, suspects, outcome = [], [], Outcome.AGREES
+        new = [spot for spot, marks in view.marks.items() if not self._cause(marks)]
+        earlier = self._view(turn.before, permit) if new and turn.before and self.findings else None
+        aftermath = {spot: cause for spot in new if (cause := self._consequence(view, earlier, spot))}
+        if aftermath and (alone := await self._independent(lane, view, list(aftermath), permit)):
+            shown = alone.all_marks()
+            aftermath = {spot: cause for spot, cause in aftermath.items() if not view.marks[spot] & shown}
         for spot, marks in view.marks.items():
-            if cause := self._cause(marks) or self._consequence(view, spot, permit):
+            if cause := self._cause(marks) or aftermath.get(spot):
                 causes.append(cause)
                 self._witness.explained(cause, turn, view.pair, spot)
                 self._causes |= dict.fromkeys(marks - self._causes.keys(), cause)
@@ -172,7 +199,7 @@ class Examiner:
         return rulings
 
     async def _report(self, lane: Lane, view: _View, spots: list[Spot], permit: Permit, *, steady: bool) -> Finding:
-        marks = {mark for spot in spots for mark in view.marks[spot]}
+        marks = view.all_marks(spots)
         permit = permit if view.turn.wrote else Permit.NONE
         best, tag, confirmed = view, _tag_of(view, spots[0]), spots
 
@@ -180,7 +207,7 @@ class Examiner:
             nonlocal best
             for turn in (await self._data.run(lane, steps, permit)).history:
                 trial = self._view(turn, permit)
-                if any(each & marks for each in trial.marks.values()):
+                if trial.all_marks() & marks:
                     best = trial
                     await self._witness.suspected(lane, turn)
                     return turn.steps
@@ -194,7 +221,7 @@ class Examiner:
             spots = [
                 spot for spot in spots if best.marks[spot] & marks or _stands_alone(best.pair, spot, by_change=False)
             ]
-            marks |= {mark for spot in spots for mark in best.marks[spot]}
+            marks |= best.all_marks(spots)
         finding = Finding(best.turn.steps, best.pair, spots, marks, tag)
         finding = next((each for each in self.findings if _same_trigger(each, finding)), finding)
         if finding not in self.findings:

@@ -48,7 +48,9 @@ class Exploration:
         self._signed_in = any(build.jar.signs_in for build in builds)
         self._harvest = Harvest(options.values)
         self._data = Data(options.reset)
-        self.planner = Planner(options.max_sequences, self._harvest, signed_in=self._signed_in)
+        self.planner = Planner(
+            options.max_sequences, self._harvest, signed_in=self._signed_in, restorable=self._data.restorable
+        )
         self._base = Examiner(BASE, self._data, Witness()) if len(builds) > BASE else None
         self.examiner = Examiner(CANDIDATE, self._data, witness, self._base)
         self._deadline = time.monotonic() + (options.max_seconds or float("inf"))
@@ -142,6 +144,9 @@ class Exploration:
         walker.turn = walker.lane.turn if turn.reference.problem else turn
         if turn.reference.problem and walker.turn is turn.before and not walker.screen:
             walker.screen = job.screen if counts and len(turn.steps) == len(job.screen.steps) + 1 else None
+        if turn.wrote and self._data.sharing is Sharing.SHARED:
+            walker.screen = None  # Every sequence now begins with a load, so walking on saves nothing.
+        self._data.note_postponed(job.move.trigger, turn.writes.postponed)
         self._learn_standing(turn)
         await self._examine(walker.lane, history[seen:], job.permit, counts=counts)
 

@@ -194,9 +194,11 @@ class Lane:
                 turns.append(Turn(step, [Reading.failed(str(error))]))
         return turns
 
-    async def run_in_turn(self, steps: Steps, order: Order, between: Callable[[], Awaitable[None]]) -> Turn:
+    async def run_in_turn(
+        self, steps: Steps, order: Order, between: Callable[[], Awaitable[None]], *, careful: bool = False
+    ) -> Turn:
         """Take all of `steps` on one build after the other, for builds that share their data."""
-        self._new_run(order, careful=True)
+        self._new_run(order, careful=careful)
         moment, runs = self._moment, {}
         for index in self._ordered():
             await between()

@@ -33,6 +33,8 @@ class Move(NamedTuple):
     kinship: float = 0
     instance: int = 0  # Which of several like controls.
     trigger: object = None  # The identity of the control that it ends on.
+    price: float = 1.0  # Of each further try.
+    acts_on_lists: bool = False  # What it does may depend on which rows are ticked.
 
 
 @dataclass
@@ -131,7 +133,8 @@ def _pointer_moves(control: Control) -> Iterator[Move]:
     elif node.role in CONTROL_ROLES:
         if not (control.is_select or node.role == "listbox" or leaves_app(node)):
             again = 0.4 if node.flags & _TOGGLED and not control.is_tick else 0
-            yield move(Gesture.CLICK, again, 0.3 if alike else 0.05)
+            stays = node.role != "link" or "#" in node.detail.href
+            yield move(Gesture.CLICK, again, 0.3 if alike else 0.05)._replace(acts_on_lists=stays)
     elif node.flags & Flag.CLICK:
         yield move(Gesture.CLICK, 0.1, 0.1)
     elif node.flags & Flag.MAYBE_CLICK:
@@ -221,15 +224,17 @@ class _Form:
         enter = field.step(Gesture.PRESS, "Enter")
         steps: Steps
         for label, entry, cost in self._entries(field):
+            price = 0.7 if label == "first" else 2.0  # An odd value seldom does anything new a second time.
             if self.loose or not senders:
                 steps = (entry,) if field.is_select else (entry, enter)
-                yield Move((*who, label), steps, cost, who, 0.02, nth, who)
+                yield Move((*who, label), steps, cost, who, 0.02, nth, who, price)
             for rank, button in enumerate(senders):
                 if self.loose and button.node.flags & Flag.DISABLED and label != "first":
                     continue
                 steps = (*self.completion(f"{who}{label}", field), entry, button.step(Gesture.CLICK))
                 extra = 0.1 + 0.3 * rank + (0.2 if self.loose else 0.3 * (label == "first"))
-                yield Move((*who, label, button.identity), steps, cost + extra, self.name, 0.025, nth, button.identity)
+                kind = (*who, label, button.identity)
+                yield Move(kind, steps, cost + extra, self.name, 0.025, nth, button.identity, price)
         if field.is_text:
             fill = field.step(Gesture.FILL, self._ordinary(field.node))
             if senders and not self.loose:

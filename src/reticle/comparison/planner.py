@@ -14,6 +14,7 @@ import dataclasses
 import hashlib
 import re
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import IntEnum
 
@@ -36,6 +37,7 @@ _LONGEST_PATH = 90
 _SLACK = 0.7  # How much dearer a move may be for saving a load.
 _LEAST_SLACK = 0.3  # The same, when the budget will not last for all that are cheaper.
 _MOST_REPEATS = 7
+_STATE_PRICE = 0.3  # Of trying a control again beside a list in a state that it has not met.
 _ACCOUNT = re.compile(r"account|profile|password|\busers?\b|\bme\b|session", re.IGNORECASE)
 
 
@@ -58,6 +60,7 @@ class Screen:
     moves: list[Move]
     level: int
     done: tuple[object, ...] = ()  # The kinds of the last moves on the way that were not navigation.
+    states: int = 0  # The features that are lists with some or all of their rows ticked.
     shortcut: Screen | None = None  # A guess at a shorter way to the same controls.
     guessed: bool = False
 
@@ -82,8 +85,9 @@ class _Kind:
     sample: Move
     level: int
     tries: int = 0
-    price: float = 1.0  # Of each further try.
+    price: float = 1.0
     met: int = 0  # The features that it has been tried beside.
+    states: int = 0  # The states of lists that it has been offered beside, and may act on.
     instances: set[int] = field(default_factory=set)
     offers: list[tuple[Screen, Move]] = field(default_factory=list)
     nearest: tuple[Screen, Move] | None = None
@@ -94,11 +98,19 @@ class _Kind:
             return 0
         return (screen.features & ~self.met).bit_count() + 2 * (move.instance not in self.instances)
 
+    @property
+    def awaited(self) -> int:
+        """The states that its next try is for."""
+        return self.tries and self.states & ~self.met
+
+    def suits(self, screen: Screen) -> bool:
+        return not self.awaited or bool(screen.states & self.awaited)
+
 
 class Planner:
-    def __init__(self, budget: int, harvest: Harvest, *, signed_in: bool) -> None:
+    def __init__(self, budget: int, harvest: Harvest, *, signed_in: bool, restorable: bool = False) -> None:
         self.budget, self.spent = budget, 0
-        self._harvest, self._signed_in = harvest, signed_in
+        self._harvest, self._signed_in, self._restorable = harvest, signed_in, restorable
         self._kinds: dict[tuple[object, ...], _Kind] = {}
         self._families = Counter[object]()
         self._bits: dict[object, int] = {}
@@ -122,7 +134,7 @@ class Planner:
 
     def _cost(self, kind: _Kind) -> float:
         move, stage = kind.sample, self._stage_of(kind.sample)
-        cost = move.cost + kind.level * _LEVEL_COST + kind.tries * kind.price
+        cost = move.cost + kind.level * _LEVEL_COST + kind.tries * (_STATE_PRICE if kind.awaited else kind.price)
         cost += self._families[move.family] * move.kinship
         if stage is Stage.READ:
             return cost
@@ -140,11 +152,12 @@ class Planner:
         wanted = 3 if kind.tries else 0  # A first try is made from the nearest screen.
 
         def worth(offer: tuple[Screen, Move]) -> float:
-            return min(kind.news(*offer), wanted) - offer[0].weight / 8 - offer[0].stage
+            return min(kind.news(*offer), wanted) - offer[0].weight / 8 - offer[0].stage + 100 * kind.suits(offer[0])
 
         while kind.offers:
             offer = max(kind.offers, key=worth)
             if self._alive(offer[0]):
+                kind.states *= kind.suits(offer[0])
                 return offer
             kind.offers.remove(offer)
         return None
@@ -172,7 +185,9 @@ class Planner:
         kind, (screen, move) = best
         if here and here.weight < _LONGEST_WALK:
             offered = ((self._kinds[each.kind], each) for each in here.moves)
-            local = [(each, move) for each, move in offered if each in costs and each.news(here, move)]
+            local = [(each, m) for each, m in offered if each in costs and each.news(here, m) and each.suits(here)]
+            if self._restorable and here.stage:  # A write is first tried on fresh data, where that can be had.
+                local = [(each, m) for each, m in local if each.tries or (each.nearest and each.nearest[0].stage)]
             if local:
                 near, near_move = min(local, key=lambda pair: costs[pair[0]])
                 passed_over = sum(costs[each] < costs[near] and not each.tries for each in ranked)
@@ -259,7 +274,8 @@ class Planner:
         about = [each.node.name for each in turn.history[-2:] if each.node] + [each.method for each in writes]
         return self._stage_at(" ".join(each.url.split("/", 3)[-1] for each in writes), " ".join(about))
 
-    def _features(self, turn: Turn, controls: list[Control], done: tuple[object, ...]) -> int:
+    def _features(self, turn: Turn, controls: list[Control], done: tuple[object, ...]) -> tuple[int, int]:
+        """All of a screen's features, and the states among them."""
         counts = Counter[object](
             (each.identity, each.node.flags & STATE_FLAGS, bool(each.node.value))
             for each in controls
@@ -268,14 +284,18 @@ class Planner:
         features: list[object] = [(key, min(count, 3)) for key, count in counts.items()]
         features += (generic(node.name) for node in turn.reference.nodes if node.flags & Flag.HEADING)
         # A list's rows in more than one state make a screen of their own.
-        ticks = defaultdict[int, Counter[int]](Counter)
+        ticks = defaultdict[int, Counter[bool]](Counter)
         for control in controls:
-            if control.is_tick:
-                ticks[control.node.slot][control.node.flags & Flag.CHECKED] += 1
+            if control.is_tick and control.node.role != "radio":
+                ticks[control.node.slot][bool(control.node.flags & Flag.CHECKED)] += 1
         route = generic(turn.reference.route)
-        features += ((route, slot, min(n[0], 2), min(n[Flag.CHECKED], 2)) for slot, n in ticks.items())
+        features += ((route, slot, min(n[False], 2), min(n[True], 2)) for slot, n in ticks.items())
+        states = self._set((slot, bool(n[False])) for slot, n in ticks.items() if n[True] and n.total() > 1)
+        return self._set((route, *features, *done)) | states, states
+
+    def _set(self, features: Iterable[object]) -> int:
         bits = 0
-        for feature in (route, *features, *done):
+        for feature in features:
             bits |= self._bits.setdefault(feature, 1 << len(self._bits))
         return bits
 
@@ -303,7 +323,8 @@ class Planner:
             stage = job.stage if turn.wrote or job.stage is Stage.SIGN_OUT else Stage.READ
             level = kind.level + 1
         weight = sum(_LOAD_WEIGHT if each.reference.status else 1 for each in turn.history[1:])
-        screen = Screen(turn.steps, weight, self._features(turn, controls, done), stage, moves, level, done)
+        features, states = self._features(turn, controls, done)
+        screen = Screen(turn.steps, weight, features, stage, moves, level, done, states)
         if job and kind and not turn.writes.sent:
             screen.shortcut = self._shortcut(job, kind, screen)
         self._offer(screen)
@@ -331,12 +352,13 @@ class Planner:
         for move in screen.moves:
             kind = self._kinds.get(move.kind)
             if kind is None:
-                kind = self._kinds[move.kind] = _Kind(move, screen.level)
+                kind = self._kinds[move.kind] = _Kind(move, screen.level, price=move.price)
             elif known and kind.offers and move.instance in kind.instances:
                 continue
             kind.level = min(kind.level, screen.level)
             if screen.weight < _LONGEST_PATH and kind.news(screen, move):
                 kind.offers.append((screen, move))
+                kind.states |= screen.states * move.acts_on_lists
             if kind.nearest is None or screen.weight < kind.nearest[0].weight:
                 kind.nearest = screen, move
 

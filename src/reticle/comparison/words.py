@@ -97,7 +97,7 @@ class Equivalence:
         return ours not in seen[1] and theirs not in seen[0] and self.pair(ours, theirs)
 
     def _same_moment(self, ours: str, theirs: str, line: str, latest_s: float) -> bool:
-        """Timestamps of this very run, or of when each build was made. A wrong time is off by whole minutes."""
+        """Timestamps of this very run, or of when each build was made. A wrong time is off by a round amount."""
         a, b = number(ours), number(theirs)
         if a is None or b is None:
             return False
@@ -105,7 +105,7 @@ class Equivalence:
             a, b = (each / 1000 if each > 1e11 else each for each in (a, b))
         elif not any(re.fullmatch(each, ours) and re.fullmatch(each, theirs) for each in (_STAMP, _CLOCK)):
             return False
-        uneven = (a - b) % 60 != 0
+        uneven = (a - b) % (300 if a % 60 else 60) != 0
         earliest_s = self._started - (_RECENT_S if uneven else 600)
         zones = (0, time.localtime().tm_gmtoff)
         if a > 86400:
