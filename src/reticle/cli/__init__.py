@@ -7,11 +7,11 @@ import signal
 import sys
 import traceback
 
-from reticle.cli import compare, demo, install
+from reticle.cli import compare, demo, install, mcp
 from reticle.errors import ReticleError
 from reticle.report.terminal import inert
 
-_COMMANDS = [compare, demo, install]
+_COMMANDS = [compare, mcp, demo, install]
 
 
 def parser() -> argparse.ArgumentParser:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable
+from typing import Any
 from urllib.parse import quote, quote_plus
 
 from reticle.model import Node
@@ -55,6 +56,16 @@ class Redactor:
                 encoded = (quote(secret, safe=""), quote(secret, safe="!'()*"), quote(secret), quote_plus(secret))
                 self._known |= {secret, escaped, *encoded}
                 self._pattern = None
+
+    def data(self, value: Any, key: str = "") -> Any:
+        """Parsed data of the app's, where all that is under a secret key goes."""
+        if is_secret_key(key) and value not in (None, "", True, False):
+            return REDACTED
+        if isinstance(value, dict):
+            return {self(name): self.data(item, name) for name, item in value.items()}
+        if isinstance(value, list):
+            return [self.data(item) for item in value]
+        return self(value) if isinstance(value, str) else value
 
     def __call__(self, text: str) -> str:
         if self._known:

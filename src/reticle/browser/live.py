@@ -1,0 +1,320 @@
+"""A tab that an agent drives: in real time, with refs that hold across its frames and documents."""
+
+import asyncio
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
+from typing import Any
+
+import msgspec
+
+from reticle.browser.browser import Browser
+from reticle.browser.cdp import Json
+from reticle.browser.frame import Frame, call_with_element
+from reticle.browser.gestures import PREPARE
+from reticle.browser.probe import Moment
+from reticle.browser.recorder import Recorder
+from reticle.browser.storage import StorageState
+from reticle.browser.tab import Tab, TabOptions
+from reticle.errors import BrowserError, PageError, Refusal, TabLost
+from reticle.model import Node, Notice
+from reticle.page.acts import Move, Prepared
+from reticle.page.facts import REF, Element, Found, Locator, PageText, Status, route_of
+from reticle.page.outline import MAX_NODES, Branch, Span, nest, walk
+from reticle.page.redact import Redactor
+from reticle.page.tabs import Outline, Pulse, stale
+from reticle.page.timeline import MAX_BODY_BYTES
+
+ANSWER_S = 15  # How long a page may be too busy to answer.
+_REAL_TIME = Moment(now=0, follow_ms=0, seed=0)
+
+
+class LiveTab:
+    """An `AgentTab` in a browser that we launched."""
+
+    def __init__(self, browser: Browser, tab: Tab, numbers: Iterator[int], redact: Redactor) -> None:
+        assert isinstance(tab.journal, Recorder)
+        self.browser, self.tab, self.log, self.redact = browser, tab, tab.journal, redact
+        self.timeline = self.log.timeline
+        self.hung = False
+        self.attended = False  # A person can use its window.
+        self._numbers = numbers
+        self._refs: dict[Frame, dict[int, str]] = {}
+        self._elements: dict[str, tuple[Frame, int]] = {}
+        self._stored: Json = {}
+        self._heard = 0
+
+    @classmethod
+    async def open(cls, browser: Browser, state: StorageState, numbers: Iterator[int], redact: Redactor) -> LiveTab:
+        """`numbers` gives the refs. Tabs that share it never share a ref."""
+        tab = await browser.open_tab(TabOptions(journal=Recorder, entry="live.js", body_bytes=4 * MAX_BODY_BYTES))
+        tab.answer_dialog = lambda _kind: None
+        live = cls(browser, tab, numbers, redact)
+        live._stored = state.web_storage()
+        if state.cookies:
+            await tab.root.send("Storage.setCookies", browserContextId=tab.context, cookies=state.cookies)
+        await asyncio.gather(*await tab.begin(None, _REAL_TIME, live._stored))
+        return live
+
+    async def close(self) -> None:
+        with suppress(BrowserError):
+            await self.browser.close_tab(self.tab)
+
+    @property
+    def lost(self) -> bool:
+        return self.tab.crashed or self.hung
+
+    @property
+    def _leaving(self) -> bool:
+        """While a page waits for its next document, the browser holds back every command to it."""
+        documents = (each for each in self.log.open.values() if each.kind == "Document")
+        return any(each.frame in self.tab.pages and not each.status for each in documents)
+
+    async def _call(self, frame: Frame, name: str, *arguments: object) -> Any:
+        answer = asyncio.ensure_future(frame.call(name, *arguments))
+        try:
+            while not (await asyncio.wait([answer], timeout=0.1))[0]:
+                if self._leaving:
+                    raise PageError("the tab is waiting for its next document")
+            return answer.result()
+        finally:
+            answer.cancel()
+
+    @asynccontextmanager
+    async def answering(self, extra_s: float = 0) -> AsyncIterator[None]:
+        """Turn a crash or a hang into `TabLost`."""
+        try:
+            if self.lost:
+                raise TabLost("it stopped answering" if self.hung else "it crashed or was closed")
+            async with asyncio.timeout(ANSWER_S + extra_s):
+                yield
+        except TimeoutError:
+            self.hung = True
+            raise TabLost(f"it did not answer for {ANSWER_S} s") from None
+        except (BrowserError, PageError) as error:
+            if self.lost or isinstance(error, BrowserError):
+                raise TabLost(str(error)) from None
+            if "is not a valid selector" in str(error):
+                raise Refusal("scope is neither a ref nor a valid CSS selector") from None
+            raise
+
+    async def navigate(self, url: str | None, *, hard: bool, timeout_s: float) -> str:
+        tab = self.tab
+        for id in list(tab.pages)[1:]:
+            tab.root.send("Target.closeTarget", targetId=id)
+        tab.answer_dialog = lambda _kind: None
+        tab.session.send("Network.setCacheDisabled", cacheDisabled=hard)
+        try:
+            async with asyncio.timeout(timeout_s):
+                if url is not None:
+                    return await tab.navigate(url)
+                self.log.expect(tab.id, 1)
+                await tab.session.send("Page.reload", ignoreCache=hard)
+                return ""
+        except TimeoutError:
+            tab.session.send("Page.stopLoading")
+            return f"no answer in {timeout_s:g} s"
+        except BrowserError as error:
+            raise TabLost(str(error)) from None
+
+    async def changed(self, timeout_s: float) -> None:
+        if self._heard == self.log.activity:
+            self.log.changed.clear()
+            with suppress(TimeoutError):
+                async with asyncio.timeout(timeout_s):
+                    await self.log.changed.wait()
+        self._heard = self.log.activity
+
+    async def pulse(self, since: int, *, acting: bool = False) -> Pulse:
+        log, timeline, tab, pulse = self.log, self.timeline, self.tab, Pulse()
+        self._heard = log.activity
+        async with self.answering():
+            if not self._leaving and (seeded := self._stored.keys() & tab.origins):  # Or signing out would not last.
+                self._stored = {key: value for key, value in self._stored.items() if key not in seeded}
+                await tab.begin(None, _REAL_TIME, self._stored)
+            asked = [] if self._leaving else list(tab.frames.values())
+            for frame in asked:
+                try:
+                    report = await self._call(frame, "pulse", timeline.to_epoch(since) - 2, acting)
+                except PageError:  # Its document went away, and the next one has not been asked.
+                    pulse.loading = True
+                    continue
+                self.redact.learn(report["secrets"])
+                for at, type, data in report["changes"]:
+                    timeline.add(type, data, timeline.from_epoch(at))
+                for poll in report["polls"]:
+                    timeline.polled(*poll)
+                log.notices += (Notice(*each) for each in report["notices"])
+                pulse.due += map(timeline.from_epoch, report["due"])
+                pulse.busy |= report["busy"]
+                pulse.restless |= report["ticking"]
+                pulse.prevented |= report["prevented"]
+        log.collect_notices()
+        pulse.loading |= bool(log.expecting() or log.reading) or tab.id not in tab.frames
+        pulse.loading |= asked != list(tab.frames.values())
+        # What the answer to a request sets off has not been asked about.
+        pulse.busy |= self._heard != log.activity
+        workers = any(id not in tab.pages and not parent for id, parent in tab.members.items())
+        pulse.restless |= tab.sockets or bool(log.open) or workers or self.attended
+        return pulse
+
+    async def prepare(self, move: Move) -> Prepared:
+        async with self.answering():
+            prepared = await PREPARE[move.gesture](self, move)
+        pages, args = len(self.tab.pages), move.args
+
+        async def run() -> None:
+            accept = args.dialog == "accept" or (args.dialog is None and args.prompt_text is not None)
+            self.tab.answer_dialog = lambda kind: (args.prompt_text or "") if accept or kind == "alert" else None
+            async with self.answering(args.hold_ms / 500 + len(args.text or "") / 20):
+                try:
+                    await prepared.run()
+                except PageError:
+                    if len(self.tab.pages) >= pages:  # A pop-up may close on the press, before it answers.
+                        raise
+
+        return replace(prepared, run=run)
+
+    def ref_of(self, node: Node) -> str:
+        frame = self.tab.frames.get(node.frame)
+        if frame is None:
+            raise PageError("the frame is gone")
+        return self._name(frame, node.ref)
+
+    def locate(self, ref: str) -> tuple[Frame, int]:
+        frame, number = self._elements.get(ref, (None, 0))
+        if frame is None or self.tab.frames.get(frame.id) is not frame:
+            raise stale(ref)
+        return frame, number
+
+    async def ask(self, ref: str, name: str, *arguments: object) -> Any:
+        """Call the probe about one element."""
+        frame, number = self.locate(ref)
+        async with self.answering():
+            answer = await self._call(frame, name, number, *arguments)
+        if answer is None:
+            raise stale(ref)
+        return answer
+
+    async def element(self, ref: str) -> Element:
+        return self._element(self.locate(ref)[0], await self.ask(ref, "facts"))
+
+    async def inspect(self, ref: str) -> tuple[Element, Json]:
+        more = await self.ask(ref, "inspect")
+        return self._element(self.locate(ref)[0], more.pop("facts")), more
+
+    async def focused(self) -> Element | None:
+        async with self.answering():
+            for frame in reversed(await self._shown_frames()):
+                if (facts := await self._call(frame, "focused")) and facts["tag"] != "iframe":
+                    return self._element(frame, facts)
+        return None
+
+    async def status(self) -> Status:
+        async with self.answering():
+            return msgspec.convert(await self._call(self.top(), "status"), Status)
+
+    async def find(
+        self, locator: Locator, *, limit: int, attrs: list[str] | None = None, pointer: bool = False
+    ) -> Found:
+        found = Found(elements=[])
+        options = {"self": locator.self, "limit": limit, "attrs": attrs or [], "pointer": pointer}
+        async with self.answering():
+            for frame, scope in await self._scopes(locator.scope):
+                part = await self._call(frame, "find", locator.terms(), options | {"scope": scope})
+                found.count += part["count"]
+                found.shown += part["shown"]
+                found.scoped |= part["scoped"]
+                found.elements += (self._element(frame, each) for each in part["elements"])
+        found.elements = sorted(found.elements, key=lambda each: not each.visible)[:limit]
+        return found
+
+    async def surroundings(self, role: str) -> Json:
+        async with self.answering():
+            return dict(await self._call(self.top(), "surroundings", role or None))
+
+    async def text(self, scope: str = "", *, own: bool = False) -> PageText:
+        async with self.answering():
+            parts = [
+                msgspec.convert(await self._call(frame, "text", inner, own), PageText)
+                for frame, inner in await self._scopes(scope)
+            ]
+        return PageText(
+            " ".join(each.shown for each in parts).strip(),
+            " ".join(each.source for each in parts),
+            any(each.scoped for each in parts),
+            all(each.blank for each in parts),
+            any(each.virtualized for each in parts),
+        )
+
+    async def outline(self, scope: str, *, interactive: bool) -> Outline:
+        outline = Outline()
+
+        async def read(frame: Frame, inner: str | int | None) -> list[Branch]:
+            part = await self._call(frame, "outline", {"scope": inner, "interactive": interactive, "limit": MAX_NODES})
+            outline.scoped |= part["scoped"]
+            outline.truncated |= part["truncated"]
+            outline.unread += (self._name(frame, each) for each in part["unread"])
+            spans = msgspec.convert(part["spans"], list[Span])
+            branches = nest(msgspec.convert(part["nodes"], list[Node]), spans)
+            children = [each for each in self.tab.frames.values() if each.parent == frame.id]
+            inside = {await self.owner_of(each): each for each in children}
+            for branch in list(walk(branches)):
+                branch.node.frame = frame.id
+                if branch.node.role == "iframe" and branch.node.ref in inside:
+                    branch.children = await read(inside[branch.node.ref], None)
+            return branches
+
+        async with self.answering():
+            for frame, inner in await self._scopes(scope):
+                if scope or frame.id == self.tab.id:
+                    outline.branches += await read(frame, inner)
+                elif frame.parent is None:
+                    status = msgspec.convert(await self._call(frame, "status"), Status)
+                    heading = Node("pop-up", status.title, route_of(status.url), 0, 0, 0)
+                    outline.branches.append(Branch(heading, children=await read(frame, None)))
+        return outline
+
+    def top(self) -> Frame:
+        if frame := self.tab.frames.get(self.tab.id):
+            return frame
+        raise PageError("the tab is between two documents")
+
+    async def owner_of(self, frame: Frame) -> int:
+        """The number of a frame's iframe element, in its parent's document."""
+        if frame.owner_ref is None:
+            frame.owner_ref = await call_with_element(frame.session, await frame.owner(), "refOf")
+        return frame.owner_ref
+
+    async def _shown_frames(self) -> list[Frame]:
+        frames = list(self.tab.frames.values())
+        shown = [each for each in frames if each.parent is None]
+        for parent in shown:
+            for child in (each for each in frames if each.parent == parent.id):
+                facts = await self._call(parent, "facts", await self.owner_of(child))
+                if facts and facts["painted"]:
+                    shown.append(child)
+        if not shown:
+            raise PageError("the tab is between two documents")
+        return shown
+
+    async def _scopes(self, scope: str) -> list[tuple[Frame, str | int | None]]:
+        if REF.fullmatch(scope):
+            return [self.locate(scope)]
+        return [(frame, scope or None) for frame in await self._shown_frames()]
+
+    def _name(self, frame: Frame, number: int) -> str:
+        if frame not in self._refs:
+            for gone in [each for each in self._refs if self.tab.frames.get(each.id) is not each]:
+                for ref in self._refs.pop(gone).values():
+                    del self._elements[ref]
+        refs = self._refs.setdefault(frame, {})
+        if number not in refs:
+            refs[number] = f"e{next(self._numbers)}"
+            self._elements[refs[number]] = frame, number
+        return refs[number]
+
+    def _element(self, frame: Frame, facts: Json) -> Element:
+        element = msgspec.convert(facts, Element)
+        element.node.frame, element.ref = frame.id, self._name(frame, element.node.ref)
+        return element

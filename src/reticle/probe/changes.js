@@ -1,0 +1,63 @@
+// What changed in a live page since Python last asked.
+
+import { listen, real, wrap } from "./builtins.js";
+import { squeeze } from "./names.js";
+
+const MAX_CHANGES = 300;
+/** @type {[at: number, type: string, data: Record<string, string>][]} */
+export const changes = [];
+
+/** @param {string} type @param {Record<string, string>} data */
+function noteChange(type, data) {
+  if (changes.push([real.Date.now(), type, data]) > MAX_CHANGES) changes.shift();
+}
+
+/** @param {string} type @param {Node} node */
+function noteNode(type, node) {
+  const holder = node instanceof Element ? node : node.parentElement;
+  if (node instanceof Comment || holder?.closest("head, script, style")) return;
+  noteChange(type, { tag: node.nodeName.toLowerCase(), text: squeeze(node.textContent?.slice(0, 1500)) });
+}
+
+/** @param {MutationRecord[]} records */
+function noteMutations(records) {
+  for (const record of records.slice(-MAX_CHANGES)) {
+    if (record.type === "attributes") {
+      noteChange("dom.attr", { tag: record.target.nodeName.toLowerCase(), name: record.attributeName ?? "" });
+    } else if (record.type === "characterData") {
+      noteNode("dom.text", record.target);
+    }
+    for (const node of [...record.removedNodes].slice(0, 20)) noteNode("dom.removed", node);
+    for (const node of [...record.addedNodes].slice(0, 20)) noteNode("dom.added", node);
+  }
+}
+
+export function watchChanges() {
+  const observer = new MutationObserver((records) => document.readyState !== "loading" && noteMutations(records));
+  const options = { subtree: true, childList: true, attributes: true, characterData: true };
+  observer.observe(document, options);
+  wrap(Element.prototype, "attachShadow", (call) => {
+    const root = call();
+    observer.observe(root, options);
+    return root;
+  });
+  for (const name of ["setItem", "removeItem", "clear"]) {
+    wrap(Storage.prototype, name, (call, _, [key]) => {
+      call();
+      noteChange("storage.change", { operation: name, key: String(key ?? "") });
+    });
+  }
+  /** @param {string} type @param {string} name @param {any} target */
+  const noteAnimation = (type, name, target) =>
+    noteChange(type, { name, target: target.dataset?.testid || target.id || target.localName || "" });
+  for (const [event, type] of [["start", "anim.start"], ["end", "anim.end"]]) {
+    listen(window, `animation${event}`, (each) => noteAnimation(type, each.animationName, each.target));
+    listen(window, `transition${event}`, (each) => noteAnimation(type, each.propertyName, each.target));
+  }
+  wrap(Element.prototype, "animate", (call, target) => {
+    const animation = call();
+    noteAnimation("anim.start", animation.id, target);
+    listen(animation, "finish", () => noteAnimation("anim.end", animation.id, target));
+    return animation;
+  });
+}

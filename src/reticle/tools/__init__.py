@@ -1,0 +1,1 @@
+"""The agent tools. `table.py` lists them, and `toolbox.py` runs them."""

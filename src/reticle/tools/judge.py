@@ -1,0 +1,161 @@
+"""From a claim to a verdict: watch the page, gather the facts, and word the reply."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+from reticle.errors import Refusal, TabLost
+from reticle.page.outline import cut
+from reticle.tools.sessions import Session
+from reticle.tools.tool import Json, present
+from reticle.tools.waiting import watch
+from reticle.verdicts.agree import Agree
+from reticle.verdicts.claim import Outcome, Predicate, Scene
+from reticle.verdicts.contradictions import Window, contradictions
+from reticle.verdicts.decision import Decision, Facts, decide
+from reticle.verdicts.happened import Settled, level_of
+from reticle.verdicts.predicates import AllOf, declares
+
+_MOST = 8  # Of each list in a reply.
+
+
+@dataclass
+class Claim:
+    """A predicate, as it was given and as it was read, and how it stood before the act."""
+
+    predicate: Predicate = field(default_factory=Settled)
+    given: Json | None = None
+    held_before: bool = False
+    flipped: bool = False  # It is about the page, and did not hold before.
+    readings: dict[int, object] = field(default_factory=dict)
+
+    async def read_before(self, session: Session) -> None:
+        if any(each.reads_page for each in self.predicate.leaves()):
+            scene = Scene(session.tab, session.redact, session.tab.timeline.now() + 1, idle=True, acted=False)
+            self.held_before = bool((await session.steadily(lambda: self.predicate.check(scene))).held)
+            self.flipped, self.readings = not self.held_before, scene.before
+        elif stamps := [each.since for each in self.predicate.leaves() if getattr(each, "since", None) is not None]:  # type: ignore[attr-defined]
+            # With its own cursor, a clause can be proved by what an earlier act did.
+            scene = Scene(session.tab, session.redact, min(stamps), idle=True, acted=False)
+            outcome = await self.predicate.check(scene)
+            self.held_before = bool(outcome.held) and outcome.at is not None
+
+
+@dataclass
+class Judgement:
+    decision: Decision
+    facts: Facts
+    claim: Claim
+    window: Window
+    redact: Callable[[str], str]
+    prevented: bool = False
+
+    @property
+    def passed(self) -> bool:
+        return self.decision.verified == "yes"
+
+    def fields(self) -> Json:
+        """What every verdict says."""
+        verified, reason, because = self.decision
+        found = [each.shown(self.redact) for each in self.facts.contradictions[:_MOST]]
+        source = self.facts.outcome.source if self.facts.outcome and not self.passed else ""
+        fields = {"verified": verified, "verifiedReason": reason, "because": self._short(because, 600)}
+        return fields | present(contradictions=found, source=source)
+
+    def verdict(self) -> Json:
+        outcome = self.facts.outcome
+        if outcome is None:
+            return {"pass": self.facts.settled}
+        saw = self._short(outcome.saw, 600)
+        if outcome.held:
+            return {"pass": True, "evidence": saw}
+        kind = self.claim.given and (self.claim.given.get("kind") or self.claim.given.get("type"))
+        return {"pass": False, "failureReason": saw, "observed": saw, "expected": self.claim.given, "assertion": kind}
+
+    def summary(self) -> Json:
+        window = self.window
+        calls = sorted(window.calls, key=lambda each: each.ok)[:_MOST]
+        routes = [each.data["to"] for each in window.events("route.")]
+        return present(
+            net=[self._short(str(each)) for each in calls],
+            consoleErrors=[self._short(each) for each in self.errors()[:_MOST]],
+            storageDiffs=list(dict.fromkeys(self._short(each.data["key"]) for each in window.events("storage.")))[
+                :_MOST
+            ],
+            route=routes and self._short(routes[-1]),
+        )
+
+    def errors(self) -> list[str]:
+        return [each.data["text"] for each in self.window.events("console.", "error.") if level_of(each) == "error"]
+
+    def honesty(self) -> Json:
+        outcome = self.facts.outcome or Outcome(None, "")
+        issues = [self.facts.lost] * bool(self.facts.lost) + ["events were dropped"] * self.facts.events_lost
+        coverage = {"partial": True, "blindSpots": [outcome.blind]} if outcome.blind else {"pct": 100, "partial": False}
+        advice = "Add a net clause to prove that the server took part." * bool(self.window.writes)
+        return {
+            "grade": outcome.grade,
+            "attribution": "window",
+            "coverage": coverage,
+            "integrity": {"clean": not issues, "issues": issues},
+        } | present(advice=outcome.grade == "presence" and advice)
+
+    def details(self, *, verbose: bool) -> Json:
+        """A plain `yes` needs none."""
+        if verbose or not self.passed:
+            return {"summary": self.summary(), "honesty": self.honesty()}
+        return {"summary": self.summary()} if self.errors() else {}
+
+    def _short(self, text: str, limit: int = 200) -> str:
+        return cut(self.redact(text), limit)
+
+
+async def judge(
+    session: Session, claim: Claim, timeout_ms: int, *, since: int | None = None, pressed: bool = False
+) -> Judgement:
+    """`since` overrides where the window begins."""
+    tab, timeline = session.tab, session.tab.timeline
+    caused_since = session.caused_since if since is None else since
+    scene = Scene(tab, session.redact, session.since if since is None else since, before=claim.readings)
+    declared = declares(claim.predicate)
+    window = Window(timeline, caused_since, claim.predicate if declared else None, show=scene.show)
+    window.gesture = session.gesture or caused_since < session.caused_since
+    try:
+        watched = await watch(session, claim.predicate, scene, caused_since, timeout_ms)
+        window.outcome = watched.outcome if declared else None
+        window.pressed = pressed and not (claim.flipped and watched.outcome.held)
+        if window.needs_text and not watched.pending.requests:
+            window.text = await session.steadily(tab.text)
+    except TabLost as error:
+        facts = Facts(lost=str(error))
+        return Judgement(decide(facts), facts, claim, window, session.redact)
+    except Refusal as error:  # The act has happened, so this is no longer a refusal.
+        facts = Facts(Outcome(None, str(error)))
+        return Judgement(decide(facts), facts, claim, window, session.redact)
+    dialogs = [each.data for each in window.events("dialog") if each.data["kind"] in ("confirm", "prompt")]
+    declined = [each for each in dialogs if not each.get("accepted")]
+    facts = Facts(
+        outcome=window.outcome,
+        settled=watched.pending.idle if declared else bool(watched.outcome.held),
+        held_before=claim.held_before,
+        contradictions=contradictions(window),
+        accepted=next((str(each) for each in window.writes if each.exchange.status == 202), ""),
+        declined=next((f"the {each['kind']} {scene.quote(each['text'])} was dismissed" for each in declined), ""),
+        events_lost=timeline.lost_until >= min(caused_since, scene.since),
+        unread=next((str(each) for each in window.writes if each.ok and each.response is None), ""),
+    )
+    return Judgement(decide(facts), facts, claim, window, session.redact, watched.pending.prevented)
+
+
+async def judge_after_reload(session: Session, first: Judgement, timeout_ms: int) -> Judgement:
+    """A pass is durable if what it says of the page still holds after a reload."""
+    kept = [each for each in first.claim.predicate.required() if survives_reload(each)]
+    session.begin(gesture=False)
+    if error := await session.tab.navigate(None, hard=False, timeout_s=10):
+        return replace(first, decision=decide(Facts(Outcome(None, f"the reload failed: {error}"))))
+    again = await judge(session, Claim(AllOf(kept), first.claim.given, readings=first.claim.readings), timeout_ms)
+    because = f"{first.decision.because}; " * again.passed + f"after a reload: {again.decision.because}"
+    return replace(first if again.passed else again, decision=again.decision._replace(because=because))
+
+
+def survives_reload(clause: Predicate) -> bool:
+    return all(each.reads_page and not isinstance(each, Agree) for each in clause.leaves())
