@@ -1,6 +1,6 @@
 """Prove what a web app really does."""
 
-lazy from reticle.api import compare, compare_async
+lazy from reticle.api import compare, compare_async, replay
 lazy from reticle.errors import Refusal, ReticleError, UsageError
 lazy from reticle.model import Difference, Result, Verdict
 lazy from reticle.tools.toolbox import Toolbox
@@ -15,4 +15,5 @@ __all__ = [
     "Verdict",
     "compare",
     "compare_async",
+    "replay",
 ]

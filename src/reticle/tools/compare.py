@@ -23,6 +23,6 @@ async def compare(context: Context, args: Compare) -> Json:
         args.base,
         on_progress=lambda now: context.progress(now.sequences, now.budget, f"{now.differences} different"),
         settings=context.project,
-        **({"storage_state": context.storage_state} if context.storage_state else {}),
+        storage_state=context.storage_state or None,
     )
     return dict(msgspec.to_builtins(result))
