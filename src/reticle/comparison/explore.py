@@ -125,11 +125,12 @@ class Exploration:
         lane, data = walker.lane, self._data
         if job.stage and data.worth_testing(job.move.trigger) and not job.screen.stage and job.stage < Stage.ACCOUNT:
             return await data.run_and_test(lane, job.steps, job.move.trigger)
-        in_place = walker.screen is job.screen and walker.turn is not None and walker.turn is lane.turn
+        here = walker.screen if job.from_here else None
+        in_place = here is not None and walker.turn is not None and walker.turn is lane.turn
         if job.stage and (data.sharing is Sharing.SHARED or (data.restorable and not job.screen.stage)):
             in_place = False
-        if in_place and walker.turn:
-            turn = await lane.follow(walker.turn, job.move.steps, job.permit)
+        if in_place and here and walker.turn:
+            turn = await lane.follow(walker.turn, job.steps[len(here.steps) :], job.permit)
         else:
             if not job.stage and walker.turn is not None and data.restorable:
                 await data.restore()

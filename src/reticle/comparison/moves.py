@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
+from urllib.parse import parse_qsl, urlsplit
 
 from reticle.comparison import values
 from reticle.comparison.given import given_values
@@ -70,7 +71,7 @@ def identity(node: Node) -> tuple[object, ...]:
     """The same for one control on every screen, and for its likes in other rows."""
     if node.role == "link":
         path, _, fragment = node.detail.href.partition("#")
-        return node.role, generic(node.name), generic(f"#{fragment}" if fragment else path)
+        return node.role, generic(node.name), generic(f"#{fragment}" if fragment else path.partition("?")[0])
     if node.detail.posts:
         return node.role, generic(node.name), generic(node.detail.action or "")
     return node.role, generic(node.name) if node.role != "text" or node.flags & Flag.CLICK else "", node.slot
@@ -112,15 +113,26 @@ def _shown_text(nodes: list[Node]) -> list[str]:
     return list(dict.fromkeys(texts))
 
 
-def _pointer_moves(control: Control) -> Iterator[Move]:
+def _query_change(query: str, url: str) -> tuple[object, ...]:
+    """What a link sets and clears in the page's query. Filters and sort orders combine without end."""
+    old, new = (dict(parse_qsl(each, keep_blank_values=True)) for each in (urlsplit(url).query, query))
+    changed = [key for key in new if new[key] != old.get(key)]
+    values = ((key, new[key] if new[key] in ("0", "1") else generic(new[key].partition("?")[0])) for key in changed)
+    return tuple(sorted(values)) or tuple(sorted(old.keys() - new.keys()))[:1]
+
+
+def _pointer_moves(control: Control, url: str) -> Iterator[Move]:
     node, who, nth = control.node, control.identity, control.target.nth_in_slot
     # Links that differ only in an id, or in their query, lead to like pages.
     path, _, query = node.detail.href.partition("#")[0].partition("?")
     alike = query or generic(path) != path.lower()
-    family = (generic(path), re.sub(r"=[^&]*", "", query)) if alike else node.slot
+    family: object = generic(path) if alike else node.slot
+    what = who
+    if path == urlsplit(url).path and (change := _query_change(query, url)):
+        what, family = (node.role, generic(path), change), (generic(path), node.slot)
 
     def move(gesture: Gesture, cost: float, kinship: float, value: str = "") -> Move:
-        kind = (gesture, value, *who, node.flags & _TOGGLED)
+        kind = (gesture, value, *what, node.flags & _TOGGLED)
         instance = nth if who[1] and node.name.lower() == who[1] else control.target.place
         return Move(kind, (control.step(gesture, value),), cost, (gesture, family), kinship, instance, who)
 
@@ -136,11 +148,12 @@ def _pointer_moves(control: Control) -> Iterator[Move]:
             stays = node.role != "link" or "#" in node.detail.href
             yield move(Gesture.CLICK, again, 0.3 if alike else 0.05)._replace(acts_on_lists=stays)
     elif node.flags & Flag.CLICK:
-        yield move(Gesture.CLICK, 0.1, 0.1)
+        click = move(Gesture.CLICK, 0.1, 0.1)
+        yield click if node.name else click._replace(family="unnamed")  # A chart has hundreds.
     elif node.flags & Flag.MAYBE_CLICK:
         yield move(Gesture.CLICK, 1.0, 0)._replace(family="delegated", kinship=0.02)
     if node.flags & Flag.HOVER:
-        yield move(Gesture.HOVER, 0.4, 0.4)
+        yield move(Gesture.HOVER, 0.4, 0.1)._replace(family="hover")
     if node.flags & Flag.CONTEXT:
         yield move(Gesture.RIGHT_CLICK, 0.5, 0.4)
     if node.flags & Flag.DOUBLE_CLICK and node.role in ("text", "icon"):
@@ -280,8 +293,8 @@ def _clusters(loose: list[Control]) -> list[list[Control]]:
     return clusters
 
 
-def moves_on(nodes: list[Node], controls: list[Control], harvest: Harvest) -> list[Move]:
-    moves = [move for each in controls if not each.node.flags & Flag.DISABLED for move in _pointer_moves(each)]
+def moves_on(nodes: list[Node], controls: list[Control], harvest: Harvest, url: str) -> list[Move]:
+    moves = [move for each in controls if not each.node.flags & Flag.DISABLED for move in _pointer_moves(each, url)]
     forms = defaultdict[tuple[str, int], list[Control]](list)
     for control in controls:
         if control.node.role in CONTROL_ROLES:

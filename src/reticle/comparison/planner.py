@@ -6,15 +6,17 @@ its *kind* is the same wherever it is offered. The planner always wants the chea
 each try, with each relative tried, and with the depth at which it was first seen. A kind is tried again only
 beside a feature that it has not met, so the budget goes first to what is new anywhere and then to new pairs.
 
-A lane that is standing on a screen with a move almost as cheap as the cheapest takes it without a load. Results
+A lane that is standing on a screen with a move almost as cheap as the cheapest takes it without a load, and so
+does one that is a known link or a closed dialog away from such a move. Results
 are recorded in the order in which jobs were given out, so the plan depends on the app alone.
 """
 
 import dataclasses
 import hashlib
 import re
+from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import IntEnum
 
@@ -37,6 +39,8 @@ _LONGEST_PATH = 90
 _SLACK = 0.7  # How much dearer a move may be for saving a load.
 _LEAST_SLACK = 0.3  # The same, when the budget will not last for all that are cheaper.
 _MOST_REPEATS = 7
+_LOAD_PRICE = 3  # Of trying again a move that loads a document.
+_FOLLOW_UPS = ("reload", "back", "again")
 _STATE_PRICE = 0.3  # Of trying a control again beside a list in a state that it has not met.
 _ACCOUNT = re.compile(r"account|profile|password|\busers?\b|\bme\b|session", re.IGNORECASE)
 
@@ -63,6 +67,8 @@ class Screen:
     states: int = 0  # The features that are lists with some or all of their rows ticked.
     shortcut: Screen | None = None  # A guess at a shorter way to the same controls.
     guessed: bool = False
+    via: _Kind | None = None  # The move that a lane takes to get here from where it stands.
+    previous: Screen | None = None  # The screen that its last move was made on.
 
 
 @dataclass(frozen=True)
@@ -70,6 +76,7 @@ class Job:
     screen: Screen
     move: Move
     stage: Stage
+    from_here: bool  # Its steps begin with those that its lane has taken.
 
     @property
     def steps(self) -> Steps:
@@ -91,6 +98,8 @@ class _Kind:
     instances: set[int] = field(default_factory=set)
     offers: list[tuple[Screen, Move]] = field(default_factory=list)
     nearest: tuple[Screen, Move] | None = None
+    leads_to: Screen | None = None  # For a link, where it went.
+    leads_back: bool = False  # It closed what the move before it had opened.
 
     def news(self, screen: Screen, move: Move) -> int:
         """How much trying it there would add."""
@@ -184,21 +193,43 @@ class Planner:
             return self.next(here, alone=True) if alone and self._open_next_stage(idle=True) else None
         kind, (screen, move) = best
         if here and here.weight < _LONGEST_WALK:
-            offered = ((self._kinds[each.kind], each) for each in here.moves)
-            local = [(each, m) for each, m in offered if each in costs and each.news(here, m) and each.suits(here)]
-            if self._restorable and here.stage:  # A write is first tried on fresh data, where that can be had.
-                local = [(each, m) for each, m in local if each.tries or (each.nearest and each.nearest[0].stage)]
-            if local:
-                near, near_move = min(local, key=lambda pair: costs[pair[0]])
-                passed_over = sum(costs[each] < costs[near] and not each.tries for each in ranked)
-                slack = _SLACK + kind.tries if passed_over * 2 < self.budget - self.spent else _LEAST_SLACK
-                if costs[near] <= costs[kind] + slack:
-                    kind, screen, move = near, here, near_move
+            untried = [costs[each] for each in ranked if not each.tries]
+
+            def affordable(place: Screen, slack: float) -> tuple[_Kind, Screen, Move] | None:
+                if not (near := self._cheapest_on(place, costs)):
+                    return None
+                cost = costs[near[0]]
+                roomy = bisect_left(untried, cost) * 2 < self.budget - self.spent
+                return near if cost <= costs[kind] + (slack + kind.tries if roomy else _LEAST_SLACK) else None
+
+            if near := affordable(here, _SLACK):
+                kind, screen, move = near
+            elif ways := [near for place in self._next_door(here) if (near := affordable(place, _SLACK))]:
+                kind, screen, move = min(ways, key=lambda each: costs[each[0]])
         stage = max(self._stage_of(move), screen.stage)
         if stage and not alone:
             return None
         self._tried(kind, screen, move)
-        return Job(screen, move, stage)
+        return Job(screen, move, stage, here is not None and screen.steps[: len(here.steps)] == here.steps)
+
+    def _cheapest_on(self, screen: Screen, costs: dict[_Kind, float]) -> tuple[_Kind, Screen, Move] | None:
+        offered = ((self._kinds[move.kind], screen, move) for move in screen.moves)
+        local = [each for each in offered if each[0] in costs and each[0].news(*each[1:]) and each[0].suits(screen)]
+        if self._restorable and screen.stage:  # A write is first tried on fresh data, where that can be had.
+            local = [each for each in local if each[0].tries or (each[0].nearest and each[0].nearest[0].stage)]
+        return min(local, key=lambda each: costs[each[0]], default=None)
+
+    def _next_door(self, here: Screen) -> Iterator[Screen]:
+        """Guesses at where one known move from `here` leads, which is cheaper than a load."""
+        for move in {each.kind: each for each in reversed(here.moves)}.values():
+            kind = self._kinds[move.kind]
+            if there := here.previous if kind.leads_back else kind.leads_to:
+                moves = [each for each in there.moves if each.kind[0] not in _FOLLOW_UPS]
+                weight = here.weight + (_LOAD_WEIGHT if kind.price >= _LOAD_PRICE and kind.leads_to else 1)
+                steps, done = here.steps + move.steps, here.done
+                yield Screen(
+                    steps, weight, there.features, here.stage, moves, there.level, done, guessed=True, via=kind
+                )
 
     def _tried(self, kind: _Kind, screen: Screen, move: Move) -> None:
         self.spent += 1
@@ -240,6 +271,8 @@ class Planner:
             self._refund(job, again=False)
             return None, False
         if job.screen.guessed and reached <= len(job.screen.steps):
+            if via := job.screen.via:
+                via.leads_to, via.leads_back = None, False
             self._refund(job, again=False)
             return None, False
         shapes = [(each.gesture, each.target and generic(each.target.name)) for each in job.steps]
@@ -256,8 +289,10 @@ class Planner:
             self._families[job.move.family] += 4 * bool(turn.reference.problem)
             lost = turn.writes.held or turn.reference.problem.startswith("effects failed") or turn.readings[1].problem
             return (None if lost and not turn.reference.problem else screen), True
+        if screen and len(job.move.steps) == 1 and not turn.writes.sent and kind.tries == 1:
+            _note_way(kind, job.screen, screen, turn)
         if turn.reference.status:
-            kind.price = 3
+            kind.price = _LOAD_PRICE
         elif not _changed(turn):
             kind.price = kind.price + 1 if kind.tries > 1 else 2.5
         return screen, True
@@ -310,7 +345,7 @@ class Planner:
             elif control.node.detail.posts and control.identity not in self._stages:
                 about = f"{control.node.name} {reading.snapshot.title}"
                 self._stages[control.identity] = self._stage_at(control.node.detail.action or "", about)
-        moves = moves_on(reading.nodes, controls, self._harvest)
+        moves = moves_on(reading.nodes, controls, self._harvest, reading.snapshot.url)
         done: tuple[object, ...] = ()
         stage, level = Stage.READ, 0
         if job and kind:
@@ -324,7 +359,9 @@ class Planner:
             level = kind.level + 1
         weight = sum(_LOAD_WEIGHT if each.reference.status else 1 for each in turn.history[1:])
         features, states = self._features(turn, controls, done)
-        screen = Screen(turn.steps, weight, features, stage, moves, level, done, states)
+        screen = Screen(
+            turn.steps, weight, features, stage, moves, level, done, states, previous=job.screen if job else None
+        )
         if job and kind and not turn.writes.sent:
             screen.shortcut = self._shortcut(job, kind, screen)
         self._offer(screen)
@@ -361,6 +398,17 @@ class Planner:
                 kind.states |= screen.states * move.acts_on_lists
             if kind.nearest is None or screen.weight < kind.nearest[0].weight:
                 kind.nearest = screen, move
+
+
+def _note_way(kind: _Kind, start: Screen, end: Screen, turn: Turn) -> None:
+    def offered(screen: Screen) -> set[object]:
+        return {each.trigger for each in screen.moves if each.kind[0] not in _FOLLOW_UPS}
+
+    assert turn.before
+    if turn.node and turn.node.detail.href and turn.reference.route != turn.before.reference.route:
+        kind.leads_to = end
+    elif start.previous and kind.sample.kind[0] != "back":
+        kind.leads_back = offered(end) == offered(start.previous) and not offered(end) <= offered(start)
 
 
 def _changed(turn: Turn) -> bool:

@@ -88,6 +88,8 @@ def shape_of(field: Node) -> str:
         return detail.type
     if detail.type == "range" or field.role == "spinbutton" or detail.rules.get("inputmode") in ("numeric", "decimal"):
         return "number"
+    if "picks" in detail.rules:
+        return detail.rules["picks"]
     for shape, pattern in _BY_EXAMPLE.items():
         if any(re.fullmatch(pattern, each.lower()) for each in (field.value, *detail.keys[-1:])):
             return shape

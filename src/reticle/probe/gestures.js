@@ -48,9 +48,17 @@ export function coveredByOverlay(element, overlay) {
   return encloses(overlay, hit);
 }
 
+/** A native input that is kept invisible inside the widget that draws it. @param {any} element */
+function underItsWidget(element) {
+  if (!element.matches("input:is([type=range], [type=checkbox], [type=radio])")) return false;
+  const style = real.styleOf(element);
+  return style.opacity === "0" || style.clip !== "auto" || style.clipPath !== "none";
+}
+
 /** Too small to hit, or parked where no scrolling leads. @param {any} element */
 export function outOfReach(element) {
-  if (element.labels?.length) return false;
+  if (element.labels?.length || underItsWidget(element)) return false;
+  if (element.ariaHidden === "true" && element.tabIndex < 0) return true;
   const { right, bottom, width, height } = element.getBoundingClientRect();
   if (width < 2 || height < 2) return !element.firstElementChild || element.localName !== "a";
   if (right + scrollX > 0 && bottom + scrollY > 0) return false;
@@ -105,7 +113,8 @@ export function aim(element, text) {
   if (!element) return { problem: "it is gone" };
   if (element.matches(":disabled")) return { problem: "it is disabled" };
   let cover = null;
-  for (const target of [element, ...(element.labels ?? [])]) {
+  const widget = underItsWidget(element) ? [parentOf(element)].filter((each) => each instanceof Element) : [];
+  for (const target of [element, ...(element.labels ?? []), ...widget]) {
     for (const block of [null, "center", "end", "start"]) {
       if (block) {
         target.scrollIntoView({ block, inline: "center", behavior: "instant" });

@@ -73,6 +73,9 @@ export function detailOf(element, role, scope) {
     detail.keys = [element.getAttribute("name"), element.id, element.getAttribute("placeholder")].filter(Boolean);
     const given = CONSTRAINTS.filter((name) => element.hasAttribute(name));
     detail.rules = Object.fromEntries(given.map((name) => [name, element.getAttribute(name)]));
+    // A date picker's text field often says what it is only in its class.
+    const picks = /(?:[Dd]ate|[Tt]ime)(?=-?[Pp]icker|-?[Ff]ield|-?[Ii]nput)/.exec(element.className)?.[0];
+    if (picks && !/(up|vali)date/i.test(element.className)) Object.assign(detail.rules ?? {}, { picks: picks.toLowerCase() });
   }
   return detail;
 }
@@ -206,9 +209,9 @@ export function readTree({ hints, within, around }) {
       else if (content && content !== row[1]) Object.assign(row[6] ?? {}, { text: content });
       row[1] ||= fallbackName(element) || (PRESSABLE.has(role) && tag !== "input" ? generatedText(element) : "");
     } else if (visible && !outer.content && rows.length === before) {
-      // An empty element that takes clicks, or that looks like it might.
-      const wanted = own || tag === "svg" || (tag === "i" && scope.flags & FLAG.maybeClick);
-      if (wanted && element.getClientRects().length) {
+      // An empty element that takes clicks, or that looks like it might. Every build must list the same ones.
+      const wanted = tag === "svg" || tag === "i" || (pointer && !pointerAbove) || handlersOf(element) & GESTURES;
+      if (wanted && element !== document.body && element.getClientRects().length) {
         const name = givenName(element) || fallbackName(element);
         rows.push(["icon", name, "", flagsFor(element, scope, GESTURES), refOf(element), scope.slot]);
       }
