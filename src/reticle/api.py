@@ -1,48 +1,98 @@
 """The comparison as Python functions."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import aclosing
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
+from reticle.browser.browser import Browser
 from reticle.comparison.options import Options
 from reticle.comparison.run import Comparison, Finished, Progress
-from reticle.model import Result
+from reticle.model import Result, Verdict
+from reticle.report import saving
+lazy from reticle.comparison.replay import Replay
+lazy from reticle.comparison.results import pick, read_result
 
 
-async def compare_async(
-    reference: str,
-    candidate: str,
-    base: str | None = None,
-    *,
-    settings: str | Path | None = None,
+async def _conclude(
+    comparison: Comparison,
+    options: Options,
     on_progress: Callable[[Progress], object] | None = None,
-    **options: Any,
+    using: Browser | None = None,
+    read: str | Path | None = None,
 ) -> Result:
-    """Like `compare`, for a running event loop. Cancelling it closes the browser."""
-    async with aclosing(
-        Comparison(reference, candidate, base, Options.for_project(settings, options)).events()
-    ) as events:
+    saving.check(options.report, [*options.files, *filter(None, [read])])
+    async with aclosing(comparison.events(using)) as events:
         async for event in events:
             if isinstance(event, Finished):
-                return event.result
+                result = event.result
+                if failures := saving.save(options.report, result, event.evidence):
+                    reason = " ".join([*failures, result.reason or f"The verdict was {result.verdict.upper()}."])
+                    return replace(result, verdict=Verdict.INVALID, exit_code=2, reason=reason)
+                return result
             if on_progress:
                 on_progress(event)
     raise AssertionError("a comparison always finishes")
 
 
-def compare(reference: str, candidate: str, base: str | None = None, **options: Any) -> Result:
-    """Drive two running builds the same way, and return how they differ.
-
-    The options are those of `reticle compare`, with underscores. A bad argument raises `UsageError`; builds that
-    cannot be compared give the verdict `invalid`.
-    """
-    comparison = compare_async(reference, candidate, base, **options)
+def _wait_for(work: Coroutine[Any, Any, Result]) -> Result:
     try:
         asyncio.get_running_loop()
     except RuntimeError:
-        return asyncio.run(comparison)
+        return asyncio.run(work)
     with ThreadPoolExecutor(1) as thread:  # As in a notebook, whose loop is already running.
-        return thread.submit(asyncio.run, comparison).result()
+        return thread.submit(asyncio.run, work).result()
+
+
+async def compare_async(
+    reference: str | None = None,
+    candidate: str | None = None,
+    base: str | None = None,
+    *,
+    settings: str | Path | None = None,
+    on_progress: Callable[[Progress], object] | None = None,
+    using: Browser | Any = None,
+    **options: Any,
+) -> Result:
+    """Like `compare`, for a running event loop. Cancelling it closes the browser, unless it is `using` yours."""
+    chosen = Options.for_project(settings, options)
+    return await _conclude(Comparison(reference, candidate, base, chosen), chosen, on_progress, using)
+
+
+def compare(
+    reference: str | None = None, candidate: str | None = None, base: str | None = None, **options: Any
+) -> Result:
+    """Drive two builds the same way, and return how they differ.
+
+    The options are those of `reticle compare` and of `.reticle.json`, with underscores. A bad argument raises
+    `UsageError`; builds that cannot be compared give the verdict `invalid`.
+    """
+    return _wait_for(compare_async(reference, candidate, base, **options))
+
+
+def replay(
+    result: Result | str | Path,
+    id: str,
+    *,
+    reference: str | None = None,
+    candidate: str | None = None,
+    settings: str | Path | None = None,
+    **options: Any,
+) -> Result:
+    """Run one difference of a result, or of its JSON file, again. The verdict is `same` if it is fixed."""
+    earlier, file = (result, None) if isinstance(result, Result) else (read_result(result), result)
+    (finding,) = pick(earlier, [id])
+    same: dict[str, Any] = {}
+    if device := earlier.device:
+        viewport = device.viewport and "{}x{}".format(*device.viewport)
+        same = {"viewport": viewport, "locale": device.locale, "timezone": device.timezone}
+    if earlier.against and not (reference or candidate):
+        same["against"] = earlier.against
+    elif not earlier.against and not options.get("against"):
+        reference, candidate = reference or earlier.reference, candidate or earlier.candidate
+    chosen = Options.for_project(settings, same | options)
+    return _wait_for(_conclude(Replay(reference, candidate, chosen, earlier, finding), chosen, read=file))

@@ -259,6 +259,7 @@ class Locator(Struct, frozen=True):
     nth: int = 0
     testid: str = ""
     type: str = ""  # As in `Detail`.
+    accept: str = ""  # What a file input takes.
     frame: int | None = None  # Which of the page's iframes holds it.
 
 

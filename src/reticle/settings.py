@@ -95,6 +95,10 @@ def find_project(folder: Path) -> Path:
     return next((each for each in folders[:depth] if (each / FILE_NAME).exists()), folders[depth])
 
 
+def accepted_file(project: Path) -> Path:
+    return project / ".reticle" / "accepted.json"
+
+
 def load(given: str | Path | None = None) -> tuple[Path, Settings]:
     """The project's folder and its settings. `given` is their file, or a folder to look from."""
     path = Path(given or ".").expanduser()

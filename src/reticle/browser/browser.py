@@ -1,7 +1,7 @@
 """One running browser: its isolated tabs, and the requests that all of them make."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
@@ -47,9 +47,9 @@ class Browser:
 
     @classmethod
     @asynccontextmanager
-    async def join(cls, address: str) -> AsyncIterator[Browser]:
-        """The browser of a Playwright server, or one with a DevTools endpoint."""
-        async with connect(address) as connection:
+    async def join(cls, address: str, builds: Sequence[str]) -> AsyncIterator[Browser]:
+        """The browser of a Playwright server, or one with a DevTools endpoint. It has to reach `builds`."""
+        async with connect(address, builds) as connection:
             yield cls(connection, None)
 
     @property

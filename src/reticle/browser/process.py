@@ -24,7 +24,7 @@ _FLAGS = """
     --disable-dev-shm-usage --disable-hang-monitor --disable-popup-blocking --disable-ipc-flooding-protection
     --disable-background-timer-throttling --disable-renderer-backgrounding --disable-smooth-scrolling
     --disable-backgrounding-occluded-windows --password-store=basic --use-mock-keychain
-    --disable-site-isolation-trials --enable-features=NetworkServiceInProcess2
+    --enable-features=NetworkServiceInProcess2
 """.split()  # noqa: SIM905
 # The first four would replace the renderer, and its compiled code, on each load. The next three would move
 # frames to processes of their own, out of their page's session. The last would hold back the page's tasks
@@ -35,6 +35,7 @@ _FEATURES_OFF = """
     Translate MediaRouter OptimizationHints AutofillServerCommunication HttpsUpgrades Prerender2
     SpareRendererForSitePerProcess DeferRendererTasksAfterInput
 """.split()  # noqa: SIM905
+SHARED_FLAGS = ["--disable-site-isolation-trials", f"--disable-features={','.join(_FEATURES_OFF)}"]  # Remote too.
 _HEADLESS = ["--headless", "--disable-gpu", "--hide-scrollbars", "--in-process-gpu"]
 _START_S = 60
 
@@ -136,7 +137,7 @@ async def run_chromium(*, headed: bool = False) -> AsyncIterator[tuple[Connectio
             program,
             *_FLAGS,
             *([] if headed else _HEADLESS),
-            f"--disable-features={','.join(_FEATURES_OFF)}",
+            *SHARED_FLAGS,
             f"--user-data-dir={scratch}/profile",
             *shlex.split(os.environ.get("RETICLE_BROWSER_ARGS", "")),
         ]

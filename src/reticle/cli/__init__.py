@@ -7,11 +7,11 @@ import signal
 import sys
 import traceback
 
-from reticle.cli import compare, demo, install, mcp
+from reticle.cli import accept, compare, demo, install, login, mcp, replay, schema
 from reticle.errors import ReticleError
 from reticle.report.terminal import inert
 
-_COMMANDS = [compare, mcp, demo, install]
+_COMMANDS = [compare, login, replay, accept, schema, mcp, demo, install]
 
 
 def parser() -> argparse.ArgumentParser:

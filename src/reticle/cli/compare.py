@@ -5,12 +5,12 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import fields
 from typing import Any
 
 lazy from rich import progress
 lazy from rich.console import Console
 
+from reticle.cli import arguments
 from reticle.comparison.options import Options
 from reticle.errors import UsageError
 from reticle.model import Result
@@ -19,17 +19,23 @@ lazy from reticle.api import compare
 lazy from reticle.comparison.run import Progress
 
 _DESCRIPTION = """\
-Drive two running builds of an app the same way, and list each difference in
-what users see and what the app did.
+Drive two builds of an app the same way, and list each difference in what users
+see and what the app did. Give two URLs, or --against to start both from git.
 
 On localhost every control is pressed, Delete included, and we cannot see which
-database a build uses: point this only at builds whose data may change.
+database a running build uses: point this only at builds whose data may change.
 """
 _EPILOG = """\
 examples:
-  reticle compare localhost:3000 localhost:3001
-  reticle compare localhost:3000 localhost:3001 --storage-state login.json --start /admin
-  reticle compare example.com pr-7.example.com --json > result.json
+  two running builds, with a report to open:
+    reticle compare localhost:3000 localhost:3001 --report report.html
+  uncommitted work against main:
+    reticle compare --against main --serve 'npm run dev -- --port {port}'
+  behind a login, on a phone:
+    reticle login localhost:3000 --output login.json
+    reticle compare localhost:3000 localhost:3001 --storage-state login.json --viewport phone
+  a protected preview, in CI:
+    reticle compare example.com pr-7.example.com --header 'X-Bypass: ${BYPASS}' --report junit.xml
 
 exit codes:
   0  SAME
@@ -38,29 +44,23 @@ exit codes:
 """
 
 
-def register(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> None:
-    parser = commands.add_parser(
-        "compare",
-        help="list the differences between two running builds",
-        description=_DESCRIPTION,
-        epilog=_EPILOG,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-        argument_default=argparse.SUPPRESS,
-    )
-    parser.set_defaults(run=run, base=None, json=False)
+def register(commands: arguments.Commands) -> None:
+    parser = arguments.command(commands, "compare", "list the differences between two builds", _DESCRIPTION, _EPILOG)
+    parser.usage = "%(prog)s REFERENCE CANDIDATE [options]\n       %(prog)s --against REF --serve COMMAND [options]"
+    parser.set_defaults(run=run)
     add = parser.add_argument
-    add("reference", help="the URL of the build that is right")
-    add("candidate", help="the URL of the build to check")
-    add("--base", metavar="URL", help="the build before the change: tags each difference and gives a score")
-    add("--json", action="store_true", help="print one JSON object with every difference")
-    add("--storage-state", metavar="FILE", help="sign every build in from a Playwright state file")
+    add("reference", nargs="?", default=None, help="the URL of the build that is right")
+    add("candidate", nargs="?", default=None, help="the URL of the build to check")
+    add("--base", metavar="URL", default=None, help="the build before the change: tags differences, gives a score")
     add("--start", metavar="PATH", action="append", help="another page to start from (repeatable)")
     add("--max-sequences", metavar="N", type=int, help=f"the budget (default: {Options.max_sequences})")
     add("--max-seconds", metavar="S", type=float, help="stop early, and say what was left")
-    add("--patience", metavar="S", type=float, help=f"how long a step may take (default: {Options.patience:g})")
-    add("--reset", metavar="COMMAND", help="a shell command that restores the data between writing sequences")
-    add("--allow-writes", metavar="HOST", action="append", help="send writes to HOST, which may have * (repeatable)")
-    add("--disposable", metavar="HOST", action="append", help="also press destructive controls there (repeatable)")
+    arguments.add_settings(parser)
+    arguments.add_output(parser)
+    arguments.add_git(parser)
+    arguments.add_logins(parser)
+    arguments.add_data(parser)
+    arguments.add_browser(parser)
 
 
 @contextmanager
@@ -76,10 +76,11 @@ def _progress_bar() -> Iterator[Callable[[Progress], object] | None]:
         )
 
 
-def compare_and_print(reference: str, candidate: str, base: str | None, *, as_json: bool, **options: Any) -> Result:
+def print_outcome(work: Callable[[Callable[[Progress], object] | None], Result], *, as_json: bool) -> Result:
+    """`work` is given what to tell its progress to. A wrong call is printed as an invalid result."""
     try:
         with _progress_bar() as on_progress:
-            result = compare(reference, candidate, base, on_progress=on_progress, **options)
+            result = work(on_progress)
     except UsageError as error:
         result = Result.refused(str(error))
     colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
@@ -89,5 +90,8 @@ def compare_and_print(reference: str, candidate: str, base: str | None, *, as_js
 
 
 def run(parsed: argparse.Namespace) -> int:
-    options = {each.name: getattr(parsed, each.name) for each in fields(Options) if each.name in parsed}
-    return compare_and_print(parsed.reference, parsed.candidate, parsed.base, as_json=parsed.json, **options).exit_code
+    def work(on_progress: Any) -> Result:
+        builds = parsed.reference, parsed.candidate, parsed.base
+        return compare(*builds, settings=parsed.settings, on_progress=on_progress, **arguments.options_of(parsed))
+
+    return print_outcome(work, as_json=parsed.json).exit_code

@@ -76,10 +76,6 @@ class _File(Struct, forbid_unknown_fields=True):
     accepted: list[Entry]
 
 
-def accepted_file(project: Path) -> Path:
-    return project / ".reticle" / "accepted.json"
-
-
 def read_accepted(path: Path) -> list[Entry]:
     return files.read_json(path, _File, "a list of accepted changes").accepted if path.exists() else []
 

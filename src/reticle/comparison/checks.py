@@ -67,7 +67,8 @@ def _locator(node: Node, nodes: list[Node]) -> Locator:
         raise LookupError
     likes = [each for each in nodes if (each.role, each.name, each.frame) == (node.role, node.name, node.frame)]
     nth = next(n for n, each in enumerate(likes) if each is node)
-    return Locator(node.role, node.name, nth, testid, node.detail.type, _frame(node, nodes))
+    accept = node.detail.rules.get("accept", "")
+    return Locator(node.role, node.name, nth, testid, node.detail.type, accept, _frame(node, nodes))
 
 
 def _events(reading: Reading) -> list[str]:

@@ -1,6 +1,7 @@
 """What to compare, and how."""
 
 import re
+from base64 import b64encode
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from pathlib import Path
@@ -23,6 +24,7 @@ _LISTS = ("start", "allow_writes", "disposable", "reads", "copy", "browser", "re
 @dataclass(frozen=True, kw_only=True)
 class Options:
     project: Path = Path()
+    folder: Path = Path()  # The commands for builds from git run in its copies.
     max_sequences: int = DEFAULT_SEQUENCES
     max_seconds: float | None = None
     patience: float = 10.0
@@ -69,6 +71,20 @@ class Options:
             raise UsageError(f"The locale {self.locale!r} is not a language tag such as de-DE.")
 
     @property
+    def files(self) -> list[str | Path]:
+        """Those that a comparison reads."""
+        states = (self.storage_state, self.candidate_storage_state, self.base_storage_state)
+        return [self.project / settings.FILE_NAME, settings.accepted_file(self.project), *filter(None, states)]
+
+    @property
+    def all_headers(self) -> dict[str, str]:
+        if self.basic_auth is None:
+            return dict(self.headers)
+        if ":" not in self.basic_auth:
+            raise UsageError("Basic credentials are written USER:PASSWORD.")
+        return {**self.headers, "Authorization": f"Basic {b64encode(self.basic_auth.encode()).decode()}"}
+
+    @property
     def pictures(self) -> bool:
         return any(Path(each).suffix.lower() in (".html", ".htm") for each in self.report)
 
@@ -112,6 +128,7 @@ class Options:
                     raise UsageError(f"The option {name} is wrong: {error}.") from None
             merged[name] = value
         merged.setdefault("project", project)
+        merged.setdefault("folder", Path() if given.get("serve") and place is None else project)
         return cls(**merged | _expanded(merged))
 
 

@@ -1,20 +1,24 @@
 """A whole comparison, as a stream of events."""
 
 import time
-from collections.abc import AsyncGenerator, Collection
+from collections.abc import AsyncGenerator, Callable, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass
 
 from reticle.browser.browser import Browser
-from reticle.comparison.accept import accepted_file, read_accepted
+from reticle.comparison.accept import Entry, read_accepted
 from reticle.comparison.causes import Finding
+from reticle.comparison.driver import Bench
+from reticle.comparison.examiner import Examiner
 from reticle.comparison.explore import Exploration
+from reticle.comparison.lane import Lane
 from reticle.comparison.options import Options
 from reticle.comparison.recorder import Recorder
 from reticle.comparison.tally import Tally
 from reticle.comparison.venue import Venue
 from reticle.errors import BrowserError, InvalidRun
 from reticle.model import Device, Difference, Evidence, Left, Result, Seconds, Verdict
+from reticle.settings import accepted_file
 
 _EXIT_CODES = {Verdict.SAME: 0, Verdict.DIFFERENT: 1, Verdict.INVALID: 2}
 
@@ -39,41 +43,51 @@ class Comparison:
     """Raises `UsageError` for a bad argument, before anything is visited."""
 
     def __init__(
-        self, reference: str, candidate: str, base: str | None, options: Options, behind: Collection[str] = ()
+        self,
+        reference: str | None,
+        candidate: str | None,
+        base: str | None,
+        options: Options,
+        passed_over: Sequence[Entry] = (),
     ) -> None:
-        """`behind` are the hosts that local builds keep their data on."""
         self._started, self._options, self._tally = time.monotonic(), options, Tally()
-        given = {"reference": reference, "candidate": candidate, "base": base}
-        venue = self._venue = Venue({name: url for name, url in given.items() if url is not None}, options, behind)
+        venue = self._venue = Venue(reference, candidate, base, options)
         self._builds, self._redact = venue.builds, venue.redact
-        accepted = read_accepted(accepted_file(options.project))
+        accepted = [*read_accepted(accepted_file(options.project)), *passed_over]
         self._recorder = Recorder(accepted, self._tally, venue.lines, venue.redact, pictures=options.pictures)
         self._exploration: Exploration | None = None
+        self._examiner: Examiner | None = None
+
+    def _drive(self, bench: Bench, new_lane: Callable[[], Lane]) -> AsyncGenerator[None]:
+        """Yields after each sequence."""
+        self._exploration = Exploration(bench, self._builds, self._venue.options, self._tally, new_lane, self._recorder)
+        self._examiner = self._exploration.examiner
+        return self._exploration.run()
 
     async def events(self, browser: Browser | None = None) -> AsyncGenerator[Event]:
         """A given `browser` is used in place of a new one, and is left as it was found."""
         options, reason = self._options, None
         try:
-            async with self._venue.open(browser) as (bench, new_lane):
-                exploration = Exploration(bench, self._builds, options, self._tally, new_lane, self._recorder)
-                self._exploration = exploration
-                async with aclosing(exploration.run()) as sequences:
-                    async for _ in sequences:
-                        yield Progress(self._tally.sequences, options.max_sequences, len(exploration.examiner.findings))
+            async with self._venue.open(browser) as opened, aclosing(self._drive(*opened)) as sequences:
+                async for _ in sequences:
+                    found = len(self._examiner.findings) if self._examiner else 0
+                    yield Progress(self._tally.sequences, options.max_sequences, found)
         except InvalidRun as error:
             reason = str(error)
         except BrowserError as error:
             reason = f"Could not compare: {error}"
-        for each in self._venue.browsers:
-            for what, why in each.unseen.items():
-                self._tally.leave(what, why)
+        for what, why in self._venue.left():
+            self._tally.leave(what, why)
         findings = {difference.id: finding for difference, finding in self._differences()}
         yield Finished(self.result(reason), self._recorder.evidence(findings) if options.report else Evidence())
 
     def _differences(self) -> list[tuple[Difference, Finding]]:
-        findings = self._exploration.examiner.findings if self._exploration else []
+        findings = self._examiner.findings if self._examiner else []
         pairs = ((self._recorder.difference(each), each) for each in sorted(findings, key=lambda each: each.rank))
         return list({pair[0].id: pair for pair in pairs}.values())
+
+    def _left(self) -> list[Left]:
+        return self._tally.all_left(self._stop_reason())
 
     def _stop_reason(self) -> str:
         exploration, options, tally = self._exploration, self._options, self._tally
@@ -92,7 +106,7 @@ class Comparison:
     def result(self, reason: str | None) -> Result:
         """The result so far. With a `reason` it is invalid."""
         tally, redact, exploration = self._tally, self._redact, self._exploration
-        examiner = exploration and exploration.examiner
+        examiner = self._examiner
         findings = [difference for difference, _ in self._differences()]
         if examiner and examiner.overflowed:
             tally.leave("further differences", f"{len(findings)} were already confirmed")
@@ -123,7 +137,7 @@ class Comparison:
             accepted=self._recorder.accepted(),
             score=tally.score() if "base" in urls else None,
             controls=tally.controls(),
-            left=[Left(redact(each.what), redact(each.why)) for each in tally.all_left(self._stop_reason())],
+            left=[Left(redact(each.what), redact(each.why)) for each in self._left()],
             held=tally.held,
             plan=exploration.planner.digest if exploration else "",
             seconds=Seconds(*seconds),

@@ -1,92 +1,61 @@
 """A result as text for a terminal."""
 
 import json
-import re
-from collections import defaultdict
 from collections.abc import Iterator
 
 import msgspec
 
 from reticle.model import Difference, Result
+from reticle.report import wording
+from reticle.report.wording import count, inert
+lazy from reticle.report.changes import headline
+
+__all__ = ["as_json", "difference_lines", "inert", "render"]
 
 _SHOWN_DIFFERENCES = 5
 _SHOWN_LINES = 8
 _SHOWN_NAMES = 3
-_NOT_TEXT = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 _COLOURS = {"same": "1;32", "different": "1;31", "invalid": "1;33", "-": "31", "+": "32", "title": "1", "aside": "2"}
 
 
-def inert(text: str) -> str:
-    """Control characters spelled out, so that text from a page cannot steer a terminal or start a line."""
-    return _NOT_TEXT.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
-
-
-def _difference(number: int, difference: Difference) -> Iterator[tuple[str, str]]:
-    tag = f" [{difference.tag}]" if difference.tag else ""
-    yield "", ""
-    yield (
-        "title",
-        f"{number}. {difference.kind}{tag}, seen in {_count(difference.seen, 'sequence')} (id {difference.id})",
-    )
-    yield from (("", f"   {action}") for action in difference.actions or ["load the page"])
+def difference_lines(difference: Difference, most: int) -> Iterator[tuple[str, str]]:
+    """Its steps and up to `most` lines of each side, each with its style."""
+    yield from (("", action) for action in difference.actions or ["load the page"])
     for sign, lines in (("-", difference.removed), ("+", difference.added)):
-        yield from ((sign, f"   {sign} {line}") for line in lines[:_SHOWN_LINES])
-        if len(lines) > _SHOWN_LINES:
-            yield "aside", f"   {sign} … and {_count(len(lines) - _SHOWN_LINES, 'more line')}"
+        yield from ((sign, f"{sign} {line}") for line in lines[:most])
+        if len(lines) > most:
+            yield "aside", f"{sign} … and {count(len(lines) - most, 'more line')}"
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:_SHOWN_NAMES]) + f" and {len(names) - _SHOWN_NAMES} more" * (len(names) > _SHOWN_NAMES)
 
 
 def _lines(result: Result) -> Iterator[tuple[str, str]]:
     yield result.verdict, result.verdict.upper()
     if result.held:
-        yield (
-            "",
-            (
-                f"{_count(result.held, 'write')} held: compared but not sent, because the host is not disposable. "
-                "Send them with --allow-writes HOST, or with --disposable HOST to lift the guard too."
-            ),
-        )
+        yield "", wording.held(result)
     if result.reason:
-        yield "", result.reason
+        first, *log = result.reason.split("\n")
+        yield "", first
+        yield from (("aside", f"   | {line}") for line in log)
     if not result.sequences:
         return
-    yield (
-        "",
-        (
-            f"{_count(len(result.differences), 'difference')}; {result.compared} of "
-            f"{_count(result.sequences, 'sequence')} compared, {result.unstable} unstable, "
-            f"{result.reference_failed} failed on the reference; "
-            f"{_count(result.ignored, 'noisy place')} ignored"
-        ),
-    )
-    yield "", f"{result.controls.exercised} of {_count(result.controls.found, 'control')} exercised"
-    seconds = result.seconds
-    base = "" if seconds.base is None else f", base {seconds.base:.1f} s"
-    yield ("", f"{seconds.total:.1f} s: reference {seconds.reference:.1f} s, candidate {seconds.candidate:.1f} s{base}")
-    if score := result.score:
-        yield (
-            "",
-            (
-                f"score {'none' if score.score is None else f'{score.score:.2f}'}: {score.matched} of "
-                f"{_count(score.targets, 'target')} matched, {score.changed} of {score.kept} kept sequences changed"
-            ),
-        )
-    for number, difference in enumerate(result.differences[:_SHOWN_DIFFERENCES], 1):
-        yield from _difference(number, difference)
-    if (more := len(result.differences) - _SHOWN_DIFFERENCES) > 0:
-        yield "aside", f"… and {_count(more, 'more difference')}; --json lists them all."
-    reasons = defaultdict[str, list[str]](list)
-    for each in result.left:
-        reasons[each.why].append(each.what)
-    if reasons:
+    yield from (("", line) for line in wording.account(result))
+    for number, each in enumerate(result.differences[:_SHOWN_DIFFERENCES], 1):
+        tag = f" [{each.tag}]" if each.tag else ""
         yield "", ""
-        yield "title", "Left:"
-    for why, names in reasons.items():
-        rest = f" and {len(names) - _SHOWN_NAMES} more" if len(names) > _SHOWN_NAMES else ""
-        yield "aside", f"   {', '.join(names[:_SHOWN_NAMES])}{rest}: {why}"
+        yield "title", f"{number}. {each.kind}{tag}, seen in {count(each.seen, 'sequence')} (id {each.id})"
+        yield from ((style, f"   {line}") for style, line in difference_lines(each, _SHOWN_LINES))
+    if (more := len(result.differences) - _SHOWN_DIFFERENCES) > 0:
+        yield "aside", f"… and {count(more, 'more difference')}; --json or --report lists them all."
+    asides = {
+        "Accepted:": [f"{each.id}: {headline(each)}" for each in result.accepted],
+        "Left:": [f"{_some(names)}: {why}" for why, names in wording.left_by_reason(result).items()],
+    }
+    for title, lines in asides.items():
+        if lines:
+            yield from (("", ""), ("title", title), *(("aside", f"   {line}") for line in lines))
 
 
 def render(result: Result, *, colour: bool = False) -> str:
