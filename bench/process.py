@@ -1,4 +1,4 @@
-"""Run a command to its end, and measure its wall time and memory."""
+"""Run a command to its end, and measure its wall time, CPU time and memory."""
 
 import os
 import signal
@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import psutil
 
-SAMPLE_EVERY_S = 0.5
+SAMPLE_EVERY_S = 1
 CLEAN_UP_S = 15
 
 
@@ -21,33 +21,53 @@ class Finished:
     stdout: str
     stderr: str
     seconds: float
-    peak_bytes: int | None
+    usage: Usage
 
 
-def _tree_bytes(pid: int) -> int:
-    """PSS counts a page that the browser's processes share once. Only Linux has it; elsewhere, RSS."""
-    total = 0
-    with suppress(psutil.Error):
-        root = psutil.Process(pid)
-        for process in (root, *root.children(recursive=True)):
-            with suppress(psutil.Error):
-                total += process.memory_full_info().pss if psutil.LINUX else process.memory_info().rss
-    return total
+class Usage:
+    """What a command and its children used, and the other children of this process, which serve the apps."""
+
+    def __init__(self, pid: int) -> None:
+        self._pid, self.peak_bytes = pid, 0
+        self._cpu: dict[int, tuple[str, float]] = {}
+        self._before = {each.pid: _cpu_s(each) for each in psutil.Process().children(recursive=True)}
+
+    def sample(self) -> None:
+        """PSS counts a page that the browser's processes share once. Only Linux has it; elsewhere, RSS."""
+        total = 0
+        with suppress(psutil.Error):
+            ours = {self._pid, *(each.pid for each in psutil.Process(self._pid).children(recursive=True))}
+            for each in psutil.Process().children(recursive=True):
+                with suppress(psutil.Error):
+                    if each.pid in ours:
+                        total += each.memory_full_info().pss if psutil.LINUX else each.memory_info().rss
+                        renders = "--type=renderer" in " ".join(each.cmdline())
+                        part = "python" if each.pid == self._pid else "pages" if renders else "browser"
+                        self._cpu[each.pid] = part, _cpu_s(each)
+                    else:
+                        self._cpu[each.pid] = "servers", _cpu_s(each) - self._before.get(each.pid, 0)
+        self.peak_bytes = max(self.peak_bytes, total)
+
+    def cpu_s(self, part: str) -> float:
+        return sum(seconds for its, seconds in self._cpu.values() if its == part)
+
+
+def _cpu_s(process: psutil.Process) -> float:
+    return sum(process.cpu_times()[:2])
 
 
 @contextmanager
-def _memory_samples(pid: int, enabled: bool) -> Iterator[list[int]]:
-    samples: list[int] = []
-    done = threading.Event()
+def _watched(pid: int, enabled: bool) -> Iterator[Usage]:
+    usage, done = Usage(pid), threading.Event()
 
     def sample() -> None:
         while enabled and not done.wait(SAMPLE_EVERY_S):
-            samples.append(_tree_bytes(pid))
+            usage.sample()
 
     thread = threading.Thread(target=sample)
     thread.start()
     try:
-        yield samples
+        yield usage
     finally:
         done.set()
         thread.join()
@@ -64,7 +84,7 @@ def _stop(process: subprocess.Popen[str]) -> tuple[str, str]:
     return "", "killed: it ignored an interrupt"
 
 
-def run(command: Sequence[str], timeout_s: float, watch_memory: bool = False) -> Finished:
+def run(command: Sequence[str], timeout_s: float, watch: bool = False) -> Finished:
     started = time.monotonic()
     process = subprocess.Popen(
         command,
@@ -75,7 +95,7 @@ def run(command: Sequence[str], timeout_s: float, watch_memory: bool = False) ->
         errors="replace",
         process_group=0,
     )
-    with _memory_samples(process.pid, watch_memory) as samples:
+    with _watched(process.pid, watch) as usage:
         try:
             stdout, stderr = process.communicate(timeout=timeout_s)
             exit_code = process.returncode
@@ -86,4 +106,4 @@ def run(command: Sequence[str], timeout_s: float, watch_memory: bool = False) ->
             _stop(process)
             raise
         seconds = time.monotonic() - started
-    return Finished(exit_code, stdout, stderr, seconds, max(samples, default=None))
+    return Finished(exit_code, stdout, stderr, seconds, usage)

@@ -39,7 +39,7 @@ class Runner:
         *,
         command: Sequence[str] | None = None,
         busy: bool = False,
-        watch_memory: bool = False,
+        watch: bool = False,
     ) -> Result:
         """Compare `app` with a copy that has `fault`, by the product unless `command` is given."""
         command = command or [*PRODUCT, *self.product_arguments]
@@ -48,7 +48,7 @@ class Runner:
             if reference.storage_state and not (fault and fault.signed_out):
                 arguments += ["--storage-state", reference.storage_state]
             with busy_cpus() if busy else nullcontext():
-                result = Result(process.run(arguments, self.timeout_s, watch_memory))
+                result = Result(process.run(arguments, self.timeout_s, watch))
         self._keep(f"{label} {app.name} {fault.name if fault else 'copy'}", result)
         return result
 

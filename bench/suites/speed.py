@@ -2,6 +2,7 @@
 
 from statistics import geometric_mean
 
+from bench import floor
 from bench.apps import GROUPS
 from bench.report import Report, share, table
 from bench.result import Result
@@ -20,6 +21,8 @@ HEADER = (
     "Peak MB",
     "Faults caught",
 )
+PARTS = ("servers", "pages", "browser", "python")
+SPENT_HEADER = ("App", "Whole run, s", "Fresh-load floor, s", *(f"CPU: {part}, s" for part in PARTS))
 
 
 def _cost_s(result: Result) -> float | None:
@@ -32,10 +35,10 @@ def _cells(result: Result) -> tuple[str, int, str]:
 
 
 def run(runner: Runner) -> Report:
-    rows = []
+    rows, spent = [], []
     ratios: dict[str, list[float]] = {group: [] for group in GROUPS}
     for app in runner.apps:
-        product = runner.compare("speed product", app, watch_memory=True)
+        product = runner.compare("speed product", app, watch=True)
         print(f"speed {app.name} product: {product}")
         sampled = [*BASELINE, "--max-sequences", str(BASELINE_SAMPLE)]
         baseline = runner.compare("speed baseline", app, command=sampled)
@@ -44,7 +47,11 @@ def run(runner: Runner) -> Report:
         if (ours := _cost_s(product)) and (theirs := _cost_s(baseline)):
             ratios[app.group].append(theirs / ours)
             ratio = f"{theirs / ours:.1f}"
-        peak = f"{product.process.peak_bytes / 1e6:.0f}" if product.process.peak_bytes else "-"
+        usage = product.process.usage
+        peak = f"{usage.peak_bytes / 1e6:.0f}" if usage.peak_bytes else "-"
+        with app.serve(None) as reference, app.serve(None) as candidate:
+            floor_s = floor.seconds_per_sequence([reference, candidate]) * product.sequences
+        spent.append((app.name, f"{product.seconds:.1f}", f"{floor_s:.1f}", *(f"{usage.cpu_s(p):.1f}" for p in PARTS)))
         caught = share(runner.caught[app.name]) if app.name in runner.caught else "not run"
         rows.append((app.name, *_cells(product), *_cells(baseline), ratio, peak, caught))
     means = [
@@ -52,4 +59,6 @@ def run(runner: Runner) -> Report:
         for group, found in ratios.items()
         if found
     ]
-    return Report("Speed", [table(HEADER, rows), *means], sum(map(len, ratios.values())) == len(rows))
+    return Report(
+        "Speed", [table(HEADER, rows), *means, table(SPENT_HEADER, spent)], sum(map(len, ratios.values())) == len(rows)
+    )

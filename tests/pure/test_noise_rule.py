@@ -1,0 +1,35 @@
+"""The pattern that a spot shows over several rounds decides what it is."""
+
+import pytest
+
+from reticle.comparison.noise import Ruling, judge
+
+
+def ruling(ours, theirs, *, writes=False):
+    """The first ruling that is not open, and the rounds that it took."""
+    for rounds in range(2, len(ours) + 1):
+        wrong = [a != b for a, b in zip(ours, theirs, strict=True)][:rounds]
+        if (found := judge(ours[:rounds], theirs[:rounds], wrong, needed=5, writes=writes)) is not Ruling.OPEN:
+            return found, rounds
+    return Ruling.OPEN, len(ours)
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "expected"),
+    [
+        pytest.param("12 12 12 12 12", "13 13 13 13 13", (Ruling.DIFFERENT, 5), id="steady"),
+        pytest.param("5 9 14 20 31", "6 10 15 21 32", (Ruling.DIFFERENT, 5), id="off-by-the-same"),
+        pytest.param("512 77", "903 41", (Ruling.NOISE, 2), id="varies-on-both"),
+        pytest.param("51 77 13 90 24", "33 33 33 33 33", (Ruling.DIFFERENT, 5), id="stuck"),
+        pytest.param("51 77 13 90 24", "nan null nan null nan", (Ruling.DIFFERENT, 5), id="another-shape"),
+        pytest.param("a a a a a a a a", "b a a a a a a a", (Ruling.FLUKE, 8), id="once"),
+        pytest.param("a a a a a a a a", "b a a a a b a a", (Ruling.INTERMITTENT, 8), id="race"),
+        pytest.param("a b a a b a b a", "b b b b b b b b", (Ruling.UNSTABLE, 8), id="no-pattern"),
+    ],
+)
+def test_pattern_decides(ours, theirs, expected):
+    assert ruling(ours.split(), theirs.split()) == expected
+
+
+def test_count_that_drifts_with_each_write_is_a_difference():
+    assert ruling(list("12345"), ["2", "4", "6", "8", "10"], writes=True)[0] is Ruling.DIFFERENT

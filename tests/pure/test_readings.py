@@ -1,0 +1,75 @@
+"""Properties of comparing readings, on generated pages."""
+
+import asyncio
+import random
+import uuid
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from reticle.comparison.diff import Moved, Pair, spots
+from reticle.comparison.noise import Noise, Rounds, Ruling
+from reticle.comparison.reading import Lines
+from reticle.comparison.shorten import shorten
+from reticle.comparison.words import words
+from reticle.model import Gesture, Node, Snapshot, Step
+
+WORDS = st.sampled_from(["total", "items", "left", "order", "Paid", "due", "3", "42", "19.90", "€", "שלום", "🙂"])
+TEXTS = st.lists(st.lists(WORDS, min_size=1, max_size=5).map(" ".join), min_size=1, max_size=12)
+
+
+def reading(texts, origin="http://a.test"):
+    nodes = [Node("text", text, "", 0, n, n % 3 + 1) for n, text in enumerate(texts)]
+    return Lines(["http://a.test", "http://b.test"]).read(Snapshot(f"{origin}/", "Shop", nodes), None, [], [])
+
+
+@given(st.text())
+def test_words_lose_nothing(line):
+    assert "".join(words(line)) == line
+
+
+@given(TEXTS)
+def test_build_equals_itself_at_another_address_and_in_another_case(texts):
+    ours = reading([*texts, "see http://a.test/help"])
+    theirs = reading([*map(str.upper, texts), "see http://b.test/help"], "http://b.test")
+    assert spots(ours, theirs) == []
+
+
+@given(TEXTS, TEXTS)
+def test_pages_with_other_text_never_agree(ours, theirs):
+    alike = "".join("".join(ours).casefold().split()) == "".join("".join(theirs).casefold().split())
+    assert bool(spots(reading(ours), reading(theirs))) != alike
+
+
+def test_same_items_in_another_order_are_one_spot():
+    (spot,) = spots(reading(["ant", "bee", "cat"]), reading(["cat", "ant", "bee"]))
+    assert isinstance(spot, Moved)
+
+
+@given(TEXTS, st.integers(0, 999), st.integers(1, 50), st.integers(0, 2**32))
+def test_noise_on_the_same_line_hides_no_wrong_total(texts, total, error, seed):
+    chance = random.Random(seed)
+
+    def page(total):
+        token, ticket = uuid.UUID(int=chance.getrandbits(128)), chance.randrange(10**4, 10**5)
+        return reading([*texts, f"Ticket {ticket} ({token}) comes to {total} euros"])
+
+    noise, rounds = Noise(), Rounds(Pair(page(total), page(total + error)))
+    rounds.pairs += (Pair(page(total), page(total + error)) for _ in range(4))
+    first = rounds.pairs[0]
+    real = [spot for spot in noise.unexplained(first) if noise.rule(rounds, spot, writes=False) is Ruling.DIFFERENT]
+    assert [first.words(spot) for spot in real] == [(str(total), str(total + error))]
+    assert noise.unexplained(Pair(page(total), page(total))) == []
+    assert len(noise.unexplained(Pair(page(total), page(total + error)))) == 1
+
+
+@given(st.integers(1, 20).flatmap(lambda n: st.tuples(st.just(n), st.sets(st.integers(0, n - 1), max_size=4))))
+def test_shortening_keeps_exactly_the_steps_that_the_difference_needs(case):
+    length, needed = case
+    steps = tuple(Step(Gesture.PRESS, value=str(n)) for n in range(length))
+    wanted = tuple(steps[n] for n in sorted({*needed, length - 1}))
+
+    async def still_differs(trial):
+        return trial if set(wanted) <= set(trial) else None
+
+    assert asyncio.run(shorten(steps, still_differs, most_trials=200)) == wanted
