@@ -1,6 +1,5 @@
 """`.reticle.json`: a project's settings."""
 
-import os
 import re
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -8,10 +7,12 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct, field
 
+from reticle.caller import caller
 from reticle.errors import UsageError
 from reticle.files import read_json
+from reticle.project import FILE_NAME as FILE_NAME
+from reticle.project import find_project
 
-FILE_NAME = ".reticle.json"
 _VARIABLE = re.compile(r"\$\$\{|\$\{(\w+)\}")
 
 
@@ -88,13 +89,6 @@ def schema() -> dict[str, Any]:
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **msgspec.json.schema(Settings)}
 
 
-def find_project(folder: Path) -> Path:
-    """The nearest folder that has settings, looking no further up than the repository's root. Else that root."""
-    folders = [folder.absolute(), *folder.absolute().parents]
-    depth = next((n for n, each in enumerate(folders) if (each / ".git").exists()), 0)
-    return next((each for each in folders[:depth] if (each / FILE_NAME).exists()), folders[depth])
-
-
 def accepted_file(project: Path) -> Path:
     return project / ".reticle" / "accepted.json"
 
@@ -103,7 +97,7 @@ def load(given: str | Path | None = None) -> tuple[Path, Settings]:
     """The project's folder and its settings. `given` is their file, or a folder to look from."""
     path = Path(given or ".").expanduser()
     if path.is_dir():
-        path = find_project(path) / FILE_NAME
+        path = Path(find_project(path), FILE_NAME)
         if not path.exists():
             return path.parent, Settings()
     return path.absolute().parent, read_json(path, Settings, "a settings file")
@@ -115,7 +109,7 @@ def expand(text: str, secrets: list[str]) -> str:
     def fill(found: re.Match[str]) -> str:
         if not found[1]:
             return "${"
-        if not (value := os.environ.get(found[1])):  # CI gives a missing secret as an empty one.
+        if not (value := caller().environ.get(found[1])):  # CI gives a missing secret as an empty one.
             raise UsageError(f"The settings need the environment variable {found[1]}, which is not set or is empty.")
         secrets.append(value)
         return value

@@ -6,6 +6,7 @@ from collections import Counter
 from dataclasses import replace
 from enum import Enum, auto
 
+from reticle.caller import caller
 from reticle.comparison.diff import Pair, Section, correspondence
 from reticle.comparison.gate import Permit
 from reticle.comparison.lane import CANDIDATE, REFERENCE, Lane, Order, Turn
@@ -46,7 +47,12 @@ class Data:
         if not (self._reset_command and self._dirty):
             return
         process = await asyncio.create_subprocess_shell(
-            self._reset_command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+            self._reset_command,
+            cwd=caller().folder,
+            env=caller().environ,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
         )
         output, _ = await process.communicate()
         if process.returncode:

@@ -3,7 +3,8 @@
 import asyncio
 import itertools
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections import ChainMap
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
 from typing import Any
@@ -16,6 +17,7 @@ from reticle.errors import PageError, Refusal
 from reticle.page.outline import Entry
 from reticle.page.redact import Redactor
 from reticle.page.tabs import AgentTab
+from reticle.tools.slots import Slots
 
 _LOADING_S = 10
 
@@ -24,7 +26,7 @@ class SharedBrowser:
     """One browser, started when it is first needed and again if it dies. Several clients may share it."""
 
     def __init__(self, *, headed: bool = False) -> None:
-        self.headed = headed
+        self.headed, self.slots = headed, Slots()
         self._browser: Browser | None = None
         self._stack = AsyncExitStack()
         self._lock = asyncio.Lock()
@@ -53,6 +55,8 @@ class Session:
     looks: dict[tuple[str, str], tuple[str, list[Entry]]] = field(default_factory=dict)  # By scope and mode.
     lock: asyncio.Lock = field(default_factory=asyncio.Lock)
     used_s: float = field(default_factory=time.monotonic)
+    seed: StorageState | None = None  # What a lease began with, in place of the client's login.
+    on_close: list[Callable[[], object]] = field(default_factory=list)
 
     def begin(self, *, gesture: bool, continued: bool = False) -> int:
         """Start the window of an act. `continued` keeps the acts before it under the same verdict."""
@@ -74,12 +78,17 @@ class Session:
 
 
 class Sessions:
-    def __init__(self, browser: SharedBrowser, state: StorageState, redact: Redactor) -> None:
+    def __init__(
+        self, browser: SharedBrowser, state: StorageState, redact: Redactor, shared: Sessions | None = None
+    ) -> None:
+        """The tabs of `shared` are open to every client of a daemon."""
         self.browser, self.state, self.redact = browser, state, redact
-        self.all: dict[str, Session] = {}
-        self.refs = itertools.count(1)  # Shared, so that a ref of one tab means nothing in another.
+        self.own: dict[str, Session] = {}
+        self.all = ChainMap(self.own, shared.own if shared else {})
+        # One count, so that a ref of one tab means nothing in another.
+        self.refs: Iterator[int] = shared.refs if shared else itertools.count(1)
         self.opening = asyncio.Lock()
-        self._ids = itertools.count(1)
+        self._ids: Iterator[int] = shared._ids if shared else itertools.count(1)
         self._spare: asyncio.Task[AgentTab] | None = None
 
     def warm(self) -> None:
@@ -106,8 +115,12 @@ class Sessions:
         return self.add(tab if tab and not tab.lost else await self.new_tab())
 
     async def remove(self, session: Session) -> None:
-        if self.all.pop(session.id, None):
-            await session.tab.close()
+        if self.own.pop(session.id, None):
+            try:
+                await session.tab.close()
+            finally:
+                for each in session.on_close:
+                    each()
 
     def pick(self, id: str | None) -> Session:
         known = f"Open sessions: {', '.join(self.all)}." if self.all else "Open a page with reticle_navigate."
@@ -136,5 +149,5 @@ class Sessions:
             (tab,) = await asyncio.gather(spare, return_exceptions=True)
             if not isinstance(tab, BaseException):
                 await tab.close()
-        for session in list(self.all.values()):
+        for session in list(self.own.values()):
             await self.remove(session)

@@ -1,6 +1,6 @@
 """The one table of tools, behind MCP, the Python API and the reference."""
 
-from reticle.tools import act, catalogue, compare, look, observe, tabs
+from reticle.tools import act, catalogue, compare, lease, look, observe, tabs
 from reticle.tools.tool import Action, PageArgs, Tool
 
 INSTRUCTIONS = """\
@@ -94,6 +94,13 @@ _TOOLS = [
         "reticle_animations",
         "List running and recent animations.",
         {"": Action(PageArgs, observe.animations)},
+        listed=False,
+    ),
+    Tool(
+        "reticle_lease",
+        "Get a tab with cookies and storage of its own, or release one.",
+        {"acquire": Action(lease.Acquire, lease.acquire), "release": Action(PageArgs, lease.release)},
+        default=None,
         listed=False,
     ),
 ]

@@ -59,7 +59,7 @@ async def navigate(context: Context, args: Navigate) -> Json:
         url = _address(current if args.url is None else args.url, current)
         if old and old.tab.lost:
             await old.tab.close()
-            old.tab, old.looks = await sessions.new_tab(), {}
+            old.tab, old.looks = await sessions.new_tab(old.seed), {}
         id = (old or await sessions.open()).id
     async with sessions.use(id) as session:
         reply = await load(session, url, reload=args.reload, hard=args.hard, timeout_ms=args.timeout_ms)

@@ -33,14 +33,15 @@ class Toolbox:
         storage_state: str | Path | None = None,
         project: str | Path | None = None,
         browser: SharedBrowser | None = None,
+        shared: Sessions | None = None,
     ) -> None:
         self.project, configured = settings.load(project)
         self.storage_state = Path(storage_state).expanduser().absolute() if storage_state else None
         saved = self.storage_state or (configured.storage_state and self.project / configured.storage_state)
         self._own_browser = browser is None
-        self.redact = Redactor()
+        self.redact, self._shared = Redactor(), shared
         state = read_state(saved) if saved else StorageState()
-        self.sessions = Sessions(browser or SharedBrowser(headed=headed), state, self.redact)
+        self.sessions = Sessions(browser or SharedBrowser(headed=headed), state, self.redact, shared)
         self.watchers: list[Callable[[Any], object]] = []
 
     async def __aenter__(self) -> Self:
@@ -86,7 +87,9 @@ class Toolbox:
             return {key: each if key in _OURS else self._redacted(each) for key, each in value.items()}
         if isinstance(value, list):
             return [self._redacted(each) for each in value]
-        return self.redact(value) if isinstance(value, str) else value
+        if not isinstance(value, str):
+            return value
+        return self.redact(self._shared.redact(value) if self._shared and self._shared.own else value)
 
 
 def _with_cost(reply: Json) -> Json:
