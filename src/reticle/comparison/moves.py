@@ -35,6 +35,7 @@ class Move(NamedTuple):
     instance: int = 0  # Which of several like controls.
     trigger: object = None  # The identity of the control that it ends on.
     price: float = 1.0  # Of each further try.
+    unless_entered: object = None  # A field. If Enter sends it, this way of sending it is hardly worth trying.
     acts_on_lists: bool = False  # What it does may depend on which rows are ticked.
 
 
@@ -247,7 +248,8 @@ class _Form:
                 steps = (*self.completion(f"{who}{label}", field), entry, button.step(Gesture.CLICK))
                 extra = 0.1 + 0.3 * rank + (0.2 if self.loose else 0.3 * (label == "first"))
                 kind = (*who, label, button.identity)
-                yield Move(kind, steps, cost + extra, self.name, 0.025, nth, button.identity, price)
+                spare = who if self.loose and (label != "first" or rank) else None
+                yield Move(kind, steps, cost + extra, self.name, 0.025, nth, button.identity, price, spare)
         if field.is_text:
             fill = field.step(Gesture.FILL, self._ordinary(field.node))
             if senders and not self.loose:

@@ -31,7 +31,7 @@ from reticle.model import Flag, Gesture, Step, Steps
 from reticle.page.guard import dangerous_word, signs_out
 from reticle.page.locate import CONTROL_ROLES, generic
 
-_DEAREST = 6.0  # Nothing is worth more tries than this buys.
+_DEAREST = 4.5  # Nothing is worth more tries than this buys.
 _LEVEL_COST = 0.06
 _LOAD_WEIGHT = 4  # A document load takes about as long as this many steps.
 _LONGEST_WALK = 36
@@ -127,6 +127,7 @@ class Planner:
         self._stages: dict[object, Stage] = {}  # Of the controls that are known to need one.
         self._stage = Stage.WRITE
         self._dead: set[Steps] = set()
+        self._entered: set[object] = set()  # The fields that Enter sends.
         self._digest = hashlib.sha256()
 
     @property
@@ -144,7 +145,7 @@ class Planner:
     def _cost(self, kind: _Kind) -> float:
         move, stage = kind.sample, self._stage_of(kind.sample)
         cost = move.cost + kind.level * _LEVEL_COST + kind.tries * (_STATE_PRICE if kind.awaited else kind.price)
-        cost += self._families[move.family] * move.kinship
+        cost += self._families[move.family] * move.kinship + 2.5 * (move.unless_entered in self._entered)
         if stage is Stage.READ:
             return cost
         if stage > self._stage or kind.tries > (2 if stage is Stage.WRITE else stage is Stage.DESTROY):
@@ -270,7 +271,7 @@ class Planner:
             self._dead.add(job.steps[: max(len(turn.steps), 1)])
             self._refund(job, again=False)
             return None, False
-        if job.screen.guessed and reached <= len(job.screen.steps):
+        if job.screen.guessed and (reached <= len(job.screen.steps) or turn.reference.problem == "it is gone"):
             if via := job.screen.via:
                 via.leads_to, via.leads_back = None, False
             self._refund(job, again=False)
@@ -289,6 +290,8 @@ class Planner:
             self._families[job.move.family] += 4 * bool(turn.reference.problem)
             lost = turn.writes.held or turn.reference.problem.startswith("effects failed") or turn.readings[1].problem
             return (None if lost and not turn.reference.problem else screen), True
+        if job.move.steps[-1].value == "Enter" and _changed(turn):
+            self._entered.add(job.move.trigger)
         if screen and len(job.move.steps) == 1 and not turn.writes.sent and kind.tries == 1:
             _note_way(kind, job.screen, screen, turn)
         if turn.reference.status:
