@@ -36,7 +36,10 @@ _FEATURES_OFF = """
     SpareRendererForSitePerProcess DeferRendererTasksAfterInput
 """.split()  # noqa: SIM905
 SHARED_FLAGS = ["--disable-site-isolation-trials", f"--disable-features={','.join(_FEATURES_OFF)}"]  # Remote too.
-_HEADLESS = ["--headless", "--disable-gpu", "--hide-scrollbars", "--in-process-gpu"]
+# Optimised code dies with its document, and baseline code does not. So compile more of the one, and less of the other.
+_SHORT_LIVED_PAGES = """--js-flags=--always-sparkplug --no-flush-bytecode --min-semi-space-size=16 \
+--invocation-count-for-maglev=8000 --invocation-count-for-turbofan=60000"""
+_HEADLESS = [_SHORT_LIVED_PAGES, "--headless", "--disable-gpu", "--hide-scrollbars", "--in-process-gpu"]
 _START_S = 60
 
 
