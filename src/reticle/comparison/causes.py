@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from reticle.comparison.diff import Edit, Moved, Pair, Section, Spot, Stuck
 from reticle.comparison.lane import Turn
@@ -79,10 +79,6 @@ class Finding:
     marks: set[object]
     tag: Tag | None = None
     seen: int = 0
-    slots: set[int] = field(default_factory=set)
-
-    def __post_init__(self) -> None:
-        self.slots = {line.slot for side in self.lines() for line in side if line.slot}
 
     def lines(self) -> tuple[list[Line], list[Line]]:
         places = {

@@ -17,6 +17,7 @@ from reticle.model import Steps, Tag
 
 _MOST_SHORTENED = 12
 _MOST_FINDINGS = 60
+_TOGGLES = ("checkbox", "switch", "radio")
 _MOST_SEPARATIONS = 12  # How often a sequence is run to tell a second fault from the aftermath of a first.
 _MOST_DOUBTS = 2  # How often a spot that came to nothing is looked into.
 
@@ -198,6 +199,29 @@ class Examiner:
                 rulings[spot] = Ruling.UNSTABLE
         return rulings
 
+    def _misled(self, view: _View, permit: Permit) -> Finding | None:
+        """The finding that had put one of the steps' controls in another state, so that the step did another thing."""
+        for turn in view.turn.history if self.findings else ():
+            if turn.before and turn.node and turn.node.role in _TOGGLES:
+                earlier, name = self._view(turn.before, permit), turn.node.name.casefold()
+                for spot, marks in earlier.marks.items():
+                    ours, theirs = earlier.pair.lines(spot)
+                    both = isinstance(spot, Edit) and name in ours[0].key and name in theirs[0].key
+                    if both and ours[0].slot == turn.node.slot and (cause := self._cause(marks)):
+                        return cause
+        return None
+
+    def _widen(self, new: Finding, view: _View, permit: Permit) -> Finding | None:
+        """A known finding that the same step reveals, in as few steps. It takes on this fuller showing."""
+        before = self._view(view.turn.before, permit).all_marks() if view.turn.before else view.all_marks()
+        causes = {spot: self._cause(marks) for spot, marks in view.marks.items() if not marks & before}
+        for known in filter(None, causes.values()):
+            if known.tag == new.tag and len(new.steps) <= len(known.steps):
+                known.steps, known.pair, known.marks = new.steps, new.pair, known.marks | new.marks
+                known.spots = [spot for spot in view.marks if spot in new.spots or causes.get(spot) is known]
+                return known
+        return None
+
     async def _report(self, lane: Lane, view: _View, spots: list[Spot], permit: Permit, *, steady: bool) -> Finding:
         marks = view.all_marks(spots)
         permit = permit if view.turn.wrote else Permit.NONE
@@ -222,10 +246,12 @@ class Examiner:
                 spot for spot in spots if best.marks[spot] & marks or _stands_alone(best.pair, spot, by_change=False)
             ]
             marks |= best.all_marks(spots)
-        finding = Finding(best.turn.steps, best.pair, spots, marks, tag)
-        finding = next((each for each in self.findings if _same_trigger(each, finding)), finding)
-        if finding not in self.findings:
+        new = Finding(best.turn.steps, best.pair, spots, marks, tag)
+        known = next((each for each in self.findings if _same_trigger(each, new)), None) or self._misled(best, permit)
+        finding = known or self._widen(new, best, permit) or new
+        if finding is new:
             self.findings.append(finding)
+        if not known:
             for shown, spot in (*((best, each) for each in spots), *((view, each) for each in confirmed)):
                 self._witness.explained(finding, shown.turn, shown.pair, spot)
             await self._witness.found(lane, finding, best.turn)
