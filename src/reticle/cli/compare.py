@@ -89,9 +89,13 @@ def print_outcome(work: Callable[[Callable[[Progress], object] | None], Result],
     return result
 
 
-def run(parsed: argparse.Namespace) -> int:
+def conclude(parsed: argparse.Namespace) -> Result:
     def work(on_progress: Any) -> Result:
         builds = parsed.reference, parsed.candidate, parsed.base
         return compare(*builds, settings=parsed.settings, on_progress=on_progress, **arguments.options_of(parsed))
 
-    return print_outcome(work, as_json=parsed.json).exit_code
+    return print_outcome(work, as_json=parsed.json)
+
+
+def run(parsed: argparse.Namespace) -> int:
+    return conclude(parsed).exit_code
