@@ -79,14 +79,14 @@ async def _take(driver: Driver, turn: Turn, spots: list[Spot], side: int) -> Pho
     ]
     ours = changed_lines(spots, side)[:_MOST_OUTLINES]
     parts: list[tuple[int | None, Node]] = [(n, node) for n in ours if n < len(made) for node in made[n]]
-    if side == REFERENCE and turn.node and Stuck() in spots and reading is not turn.reference:
+    if side == REFERENCE and turn.node and Stuck() in spots:
         parts.append((None, turn.node))
     # Where only the other build has a line, look at what stands in its place.
     elsewhere = (node for n in changed_lines(spots, not side) for node in made[min(n, len(made) - 1)])
     focus = parts[0][1] if parts else next(elsewhere, None)
     with suppress(PageError, BrowserError, TimeoutError):  # Pictures never decide, so neither does a missing one.
         async with asyncio.timeout(_PATIENCE_S):
-            picture, found = await photograph(tab, focus, [node for _, node in parts], secrets)
+            picture, found = await photograph(tab, focus, [node for _, node in parts], secrets, bench.redactor)
         boxes = defaultdict[int | None, list[Box]](list)
         for (line, _), box in zip(parts, found, strict=True):
             if box:

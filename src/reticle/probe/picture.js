@@ -2,7 +2,7 @@
 
 /** @typedef {[ref: number, text: string | null]} Part an element, or one run of its own text */
 
-/** @type {{elementOf: (ref: number) => HTMLElement | null, paint: () => void}} */
+/** @type {{elementOf: (ref: number) => HTMLElement | null, refOf: (element: Element) => number, paint: () => void}} */
 const host = /** @type {any} */ (window).__reticle;
 
 /** @param {Part} part @returns {Element | Range | null} */
@@ -15,6 +15,23 @@ function extentOf([ref, text]) {
   const range = new Range();
   range.selectNode(run);
   return range;
+}
+
+/**
+ * Each element that shows text of its own, with what says whether it is a secret field.
+ * @param {ParentNode} root @returns {[ref: number, keys: string, text: string][]}
+ */
+export function texts(root = document) {
+  return [...root.querySelectorAll("*")].flatMap((/** @type {any} */ element) => {
+    const inner = element.shadowRoot ? texts(element.shadowRoot) : [];
+    const field = element.matches("input, textarea") && !/^(checkbox|radio|submit|button)$/.test(element.type);
+    const runs = [...element.childNodes].filter((node) => node instanceof Text);
+    const own = field ? element.value : runs.map((node) => node.data).join("");
+    if (!own.trim() || !element.checkVisibility()) return inner;
+    const { type, name, id, autocomplete, ariaLabel, labels } = element;
+    const keys = field ? [type, name, id, autocomplete, ariaLabel, labels?.[0]?.textContent] : [];
+    return [[host.refOf(element), keys.join(" | "), own], ...inner];
+  });
 }
 
 /**
