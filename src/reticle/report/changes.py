@@ -1,5 +1,6 @@
 """A difference word by word, and in one line."""
 
+from itertools import zip_longest
 from typing import NamedTuple
 
 from rapidfuzz import fuzz
@@ -8,7 +9,7 @@ from rapidfuzz.distance import Indel
 from reticle.comparison.words import words
 from reticle.model import Difference
 
-_ALIKE = 50  # Percent. Lines that share less are shown whole.
+_ALIKE = 60  # Percent. Lines that share less are shown whole.
 _LOOK_AHEAD = 8
 _CONTEXT = 24
 _LONGEST = 70
@@ -46,16 +47,24 @@ def rows(difference: Difference) -> list[Row]:
     removed, added = difference.removed, difference.added
     if len(removed) == len(added) == 1 and not difference.failed_at:
         return [_row(removed[0], added[0])]
-    made, start = [], 0
+    made, start, unlike = list[Row](), 0, list[str]()
+
+    def side_by_side(end: int) -> None:
+        pairs = zip_longest(unlike, added[start:end], fillvalue="")
+        made.extend(Row(_row(ours, "").removed, _row("", theirs).added) for ours, theirs in pairs)
+        unlike.clear()
+
     for line in removed:
         scores = {n: fuzz.ratio(line, added[n]) for n in range(start, min(start + _LOOK_AHEAD, len(added)))}
         best = max(scores, key=scores.__getitem__, default=None)
         if best is None or scores[best] < _ALIKE:
-            made.append(_row(line, ""))
+            unlike.append(line)
         else:
-            made += [*(_row("", each) for each in added[start:best]), _row(line, added[best])]
+            side_by_side(best)
+            made.append(_row(line, added[best]))
             start = best + 1
-    return made + [_row("", each) for each in added[start:]]
+    side_by_side(len(added))
+    return made
 
 
 def _cut(text: str) -> str:
@@ -73,9 +82,10 @@ def _excerpt(pieces: list[Piece]) -> str:
 
 def headline(difference: Difference) -> str:
     if difference.failed_at:
-        return f"The candidate fails at: {_cut(difference.failed_at)}"
+        return f"Cannot {_cut(difference.failed_at)}"
     every = rows(difference)
-    if not (row := next((each for each in every if all(each)), every[0] if every else None)):
+    worded = (each for each in every if any(char.isalpha() for side in each for piece in side for char in piece.text))
+    if not (row := next(worded, every[0] if every else None)):
         return "The builds differ"
     if all(row):
         return f"{_excerpt(row.removed)} → {_excerpt(row.added)}"

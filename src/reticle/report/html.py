@@ -15,7 +15,7 @@ from reticle.report import changes, playwright, wording
 from reticle.report.wording import inert
 
 _MOST_ZOOM = 2.0
-_NARROWEST = 560  # Pixels of the page that a close-up keeps, so that the change has its surroundings.
+_NARROWEST = 720  # Pixels of the page that a close-up keeps, so that the change has its surroundings.
 _MARGIN = 60
 _ASSETS = ("report.css", "report.js")
 
@@ -38,8 +38,12 @@ def _crop(exhibit: Exhibit) -> Crop:
     width, height = pictures[0].width, pictures[0].height
     fits = width / max(right - left + 2 * _MARGIN, _NARROWEST), height / (bottom - top + 2 * _MARGIN)
     zoom = max(1, min(_MOST_ZOOM, *fits))
-    centres = (left + right) / 2 / width, (top + bottom) / 2 / height
-    x, y = (min(max(centre - 0.5 / zoom, 0), 1 - 1 / zoom) for centre in centres)
+    # Of the close-ups that hold the outlines, the one nearest the top centre, where pages have their content.
+    spans = ((left, right, width, 0.5 - 0.5 / zoom), (top, bottom, height, 0))
+    x, y = (
+        min(max(min(max(best, (end + _MARGIN) / size - 1 / zoom), (start - _MARGIN) / size), 0), 1 - 1 / zoom)
+        for start, end, size, best in spans
+    )
     return Crop(round(zoom, 3), round(x, 4), round(y, 4))
 
 
