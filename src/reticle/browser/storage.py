@@ -7,6 +7,7 @@ from typing import Literal
 import msgspec
 
 from reticle.browser.cdp import Json
+from reticle.browser.frame import Frame
 from reticle.browser.scripts import run_script
 from reticle.browser.tab import Tab
 from reticle.errors import PageError, UsageError
@@ -106,16 +107,24 @@ async def wipe(tab: Tab, cookies: list[Cookie]) -> None:
         await tab.root.send("Storage.setCookies", browserContextId=tab.context, cookies=cookies)
 
 
+async def _open_blank(tab: Tab, origin: str) -> Frame:
+    before = tab.frames.get(tab.id)
+    if error := await tab.navigate(origin + BLANK_PATH):
+        raise PageError(error)
+    while True:
+        # The reply comes after the news of each new document, and the first may be the one that wiping opened.
+        place = await tab.session.send("Runtime.evaluate", expression="location.href")
+        if (top := tab.frames.get(tab.id)) and top is not before and place["result"].get("value") != "about:blank":
+            return top
+
+
 async def restore(tab: Tab, state: StorageState) -> None:
     """Wipe the tab, and give it the part of `state` that the probe does not put in at each load."""
     await wipe(tab, state.cookies)
     for saved in (each for each in state.origins if each.databases):
         tab.used_databases = True
-        before = tab.frames.get(tab.id)
-        await tab.navigate(origin_of(saved.origin) + BLANK_PATH)
-        while not (top := tab.frames.get(tab.id)) or top is before:
-            await tab.session.send("Runtime.evaluate", expression="0")  # Its reply comes after the news.
         try:
+            top = await _open_blank(tab, origin_of(saved.origin))
             await run_script(top, "databases.js", "restore", saved.databases)
         except PageError as error:
             raise UsageError(f"The saved IndexedDB of {saved.origin} cannot be restored: {error}.") from None

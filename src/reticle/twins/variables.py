@@ -44,15 +44,19 @@ def assignments(text: str) -> Iterator[tuple[str, str]]:
 def data_host(name: str, value: str) -> str | None:
     """The database server, or the API on another machine, that a variable names."""
     url, store = _URL.search(value), _STORE_NAME.search(name)
-    if re.search(rf"^(file|[\w+:]*sqlite[\w+]*):|{_FILE}(?![.\w/:-])", value) and not (
-        url and "." in url["host"].strip(".")
-    ):
+    names_host = store and re.search(r"host(name)?$|server$|endpoint$", name, re.IGNORECASE)
+    if names_host and re.fullmatch(r"\w[\w.-]*", value):  # Even if it ends like a file's name.
+        return value.lower()
+    hosted = url and "." in url["host"].strip(".")
+    if re.match(r"(file|[\w+:]*sqlite(3|\+aiosqlite|\+pysqlite)?):", value):
+        return None
+    if re.search(rf"{_FILE}(?![.\w/:-])", value) and not hosted:
         return None
     if url and (store or re.search(_STORES, url["scheme"])):
         return url["host"].strip("[]").lower() or "localhost"
     if store and (found := _HOST.search(value)) and not re.search(_FILE, value):
         return found[1].lower()
-    if store and re.search(r"host(name)?$|server$|endpoint$", name, re.IGNORECASE) and value:
+    if names_host and value:
         return "localhost" if value.startswith("/") else value.partition(":")[0].lower()
     if url and _API_NAME.search(name) and url["host"] and not is_loopback(host := url["host"].strip("[]").lower()):
         return host
