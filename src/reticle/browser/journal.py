@@ -122,10 +122,13 @@ class Journal:
             self._intercepted[network_id] = exchange
             self.exchanges.append(exchange)
 
-    def document_replaced(self, frame: str | None, loader: str) -> None:
-        """The browser says nothing more of the requests of a document that has gone. None is every frame."""
+    def document_replaced(self, frame: str, loader: str, *, top: bool = False) -> None:
+        """The browser says nothing more of the requests of a document that has gone, or of a `top` one's frames."""
         for id, exchange in list(self.open.items()):
-            if frame in (None, exchange.frame) and self._loaders.get(id) != loader:
+            # An error page may commit while the frame's next navigation is already under way.
+            if loader and (exchange.kind, exchange.frame, exchange.status) == ("Document", frame, 0):
+                continue
+            if (top or frame == exchange.frame) and self._loaders.get(id) != loader:
                 self._ended({"requestId": id, "canceled": True})
 
     def _requested(self, event: Json) -> None:

@@ -218,7 +218,7 @@ class Tab:
 
     def _navigated(self, event: Json) -> None:
         frame = event["frame"]
-        self.journal.document_replaced(None if frame["id"] == self.id else frame["id"], frame["loaderId"])
+        self.journal.document_replaced(frame["id"], frame["loaderId"], top=frame["id"] == self.id)
 
     def _dialog_opened(self, session: Session, event: Json) -> None:
         kind = event["type"]

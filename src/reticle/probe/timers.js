@@ -120,5 +120,7 @@ export function scheduledSince(since) {
   const due = [...armedTimers]
     .filter(([key, each]) => each.armed >= since && !isLoop(each.series) && (key[0] !== "f" || each.due > overdue))
     .map(([, each]) => each.due);
+  // A browser without a window finds idle time only after a frame.
+  activity.needsFrame ||= [...armedTimers].some(([key, each]) => key[0] === "i" && each.armed >= since);
   return { due, ticking: armedTimers.size > 0 };
 }
