@@ -10,7 +10,7 @@ from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
 
 # A verdict returns as soon as nothing is pending, so this only matters on a loaded machine.
-PATIENCE_MS = 30_000
+PATIENCE_MS = 20_000
 
 
 class Agent:
@@ -74,7 +74,7 @@ def all_of(*predicates):
     return {"kind": "allOf", "predicates": list(predicates)}
 
 
-def step(action, name, expect=None, **args):
+def step(action, name, expect=None, /, **args):
     return {"action": action, "target": {"name": name}, "args": args, "expect": expect}
 
 

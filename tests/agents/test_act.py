@@ -18,9 +18,17 @@ TELL = "event.isTrusted && say('Done')"
         (f'<button ondblclick="{TELL}">It</button>', "dblclick", {}),
         (f'<button oncontextmenu="{TELL}">It</button>', "click", {"button": "right"}),
         (f'<button onclick="event.shiftKey && {TELL}">It</button>', "click", {"modifiers": ["Shift"]}),
-        (f'<button style=width:200px onclick="event.offsetX > 170 && {TELL}">It</button>', "click", {"at": {"x": 0.95, "y": 0.5}}),
+        (
+            f'<button style=width:200px onclick="event.offsetX > 170 && {TELL}">It</button>',
+            "click",
+            {"at": {"x": 0.95, "y": 0.5}},
+        ),
         (f'<button ontouchend="" onpointerup="event.pointerType == \'touch\' && {TELL}">It</button>', "tap", {}),
-        ("<style>i {display:none} button:hover + i {display:inline}</style><button>It</button><i>Done</i>", "hover", {}),
+        (
+            "<style>i {display:none} button:hover + i {display:inline}</style><button>It</button><i>Done</i>",
+            "hover",
+            {},
+        ),
         (f'<input aria-label=It onfocus="{TELL}">', "focus", {}),
         (f'<input aria-label=It value=x oninput="this.value || {TELL}">', "clear", {}),
         (f'<label><input type=checkbox style=display:none onchange="{TELL}">It</label>', "check", {}),
@@ -28,15 +36,36 @@ TELL = "event.isTrusted && say('Done')"
         (f'<form onsubmit="{TELL}; return false"><input aria-label=It></form>', "submit", {}),
         ('<input aria-label=It value=old oninput="say(this.value)">', "fill", {"value": "Done"}),
         ('<input aria-label=It value=Do onkeyup="say(this.value)">', "type", {"text": "ne"}),
-        ('<input aria-label=It type=date onchange="this.value == \'2027-01-02\' && say(\'Done\')">', "fill", {"value": "2027-01-02"}),
-        ('<select aria-label=It onchange="say(this.value)"><option>A<option value=Done>B</select>', "select", {"value": "B"}),
-        ('<div contenteditable aria-label=It oninput="say(this.innerText)">Do</div>', "insertText", {"text": "ne"}),
-        (f'<input aria-label=It onkeydown="event.ctrlKey && event.key == \'k\' && {TELL}">', "press", {"key": "Control+k"}),
-        (f'<div role=region aria-label=It style="height:40px;overflow:auto" onscroll="{TELL}"><p style=height:900px></div>', "scroll", {"dy": 99}),
-        (f'<body onscroll="{TELL}"><p style=height:3000px></p><button>It</button>', "scrollIntoView", {}),
-        ('<input type=file aria-label=It onchange="files[0].text().then(say)">', "upload", {"name": "a.txt", "content": "Done"}),
         (
-            '<input type=file hidden onchange="files[0].text().then(say)"><button onclick="$(\'input\').click()">It</button>',
+            "<input aria-label=It type=date onchange=\"this.value == '2027-01-02' && say('Done')\">",
+            "fill",
+            {"value": "2027-01-02"},
+        ),
+        (
+            '<select aria-label=It onchange="say(this.value)"><option>A<option value=Done>B</select>',
+            "select",
+            {"value": "B"},
+        ),
+        ('<div contenteditable aria-label=It oninput="say(this.innerText)">Do</div>', "insertText", {"text": "ne"}),
+        (
+            f"<input aria-label=It onkeydown=\"event.ctrlKey && event.key == 'k' && {TELL}\">",
+            "press",
+            {"key": "Control+k"},
+        ),
+        (
+            f'<nav aria-label=It style="height:40px;overflow:auto" onscroll="{TELL}"><p style=height:900px></nav>',
+            "scroll",
+            {"dy": 99},
+        ),
+        (f'<body onscroll="{TELL}"><p style=height:3000px></p><button>It</button>', "scrollIntoView", {}),
+        (
+            '<input type=file aria-label=It onchange="files[0].text().then(say)">',
+            "upload",
+            {"name": "a.txt", "content": "Done"},
+        ),
+        (
+            '<input type=file hidden onchange="files[0].text().then(say)">'
+            "<button onclick=\"$('input').click()\">It</button>",
             "upload",
             {"name": "a.txt", "content": "Done"},
         ),
@@ -48,7 +77,7 @@ TELL = "event.isTrusted && say('Done')"
         (f'<button>It</button><p onmouseup="{TELL}">There</p>', "drag", {"target": {"text": "There"}}),
     ],
     ids=lambda each: each if isinstance(each, str) and each.isalpha() else "",
-)  # fmt: skip
+)
 def test_gesture(agent, visit, html, action, args):
     visit(page(html))
     assert verdict(agent.act(steps=[step(action, "It", DONE, **args)])) == "yes proved"
@@ -66,7 +95,11 @@ def test_act_reports_its_effect(agent, visit):
     visit(button("Save", "await post('/save'); say('Saved')"), {"POST /save": Response("", 500)})
     reply = agent.act(action="click", target={"text": "save"})
     assert (reply["dispatched"], reply["inputMode"], "verified" in reply) == (True, "real", False)
-    assert reply["result"]["effect"] == {"domMutatedWithin": 1, "appeared": "Saved", "failedRequests": ["POST /save 500"]}
+    assert reply["result"]["effect"] == {
+        "domMutatedWithin": 1,
+        "appeared": "Saved",
+        "failedRequests": ["POST /save 500"],
+    }
 
 
 def test_target_must_be_one_element_that_can_be_used(agent, visit):
@@ -76,7 +109,11 @@ def test_target_must_be_one_element_that_can_be_used(agent, visit):
 
 
 def test_step_waits_for_the_element_that_the_last_one_brings(agent, visit):
-    visit(button("Open", "setTimeout(() => $('#message').innerHTML = `<button onclick=\"say('Done')\">Next</button>`, 200)"))
+    visit(
+        button(
+            "Open", "setTimeout(() => $('#message').innerHTML = `<button onclick=\"say('Done')\">Next</button>`, 200)"
+        )
+    )
     assert agent.act(steps=[step("click", "Open"), step("click", "Next", DONE)])["verified"] == "yes"
     assert verdict(agent.act(steps=[step("click", "Open")])) == "unknown nothing_declared"
 
@@ -133,7 +170,9 @@ def test_pop_up(agent, visit):
 def test_download(agent, visit):
     csv = Response("a,b", headers={"Content-Disposition": "attachment; filename=rows.csv"})
     visit(page("<a href=/rows>Export</a>"), {"/rows": csv})
-    reply = agent.act_and_wait(action="click", target={"name": "Export"}, until={"kind": "net", "url": "/rows", "ok": True})
+    reply = agent.act_and_wait(
+        action="click", target={"name": "Export"}, until={"kind": "net", "url": "/rows", "ok": True}
+    )
     assert (reply["verified"], reply["downloads"]) == ("yes", [{"text": "rows.csv: a,b"}])
 
 
@@ -158,7 +197,9 @@ def test_navigate(agent, visit, dead_url):
 
 
 def test_overlapping_calls_take_turns(agent, visit):
-    visit(button("Add", "const n = ++count; await post('/save'); say(`Count ${n}.`)", "let count = 0"), {"POST /save": {}})
+    visit(
+        button("Add", "const n = ++count; await post('/save'); say(`Count ${n}.`)", "let count = 0"), {"POST /save": {}}
+    )
     call = {"action": "click", "target": {"name": "Add"}, "until": {"kind": "net", "url": "/save", "count": 1}}
 
     async def together():

@@ -59,7 +59,10 @@ def test_diff(agent, visit):
     save, note = agent.ref("Save"), agent.ref("Note")
     agent.act(steps=[step("fill", "Note", value="x"), step("click", "Save")])
     reply = agent.look(diff=True)
-    assert (reply["delta"]["added"], reply["delta"]["removed"]) == (['- text "Saved"'], [f'- button "Save" (ref={save})'])
+    assert (reply["delta"]["added"], reply["delta"]["removed"]) == (
+        ['- text "Saved"'],
+        [f'- button "Save" (ref={save})'],
+    )
     assert reply["changed"] == [f'- textbox "Note" (ref={note}) [value="x"]']
     agent.act(action="click", target={"name": "Next"})
     reply = agent.look(diff=True)
@@ -80,8 +83,10 @@ def test_page_text_cannot_pose_as_a_line(agent, visit):
 
 
 def test_find_and_element(agent, visit):
-    visit(page("""<button data-testid=save data-reticle-source="src/A.jsx:4:2">Save draft</button>
-        <button hidden>Save draft</button><input placeholder="Search here"><img alt="A cat" width=9 height=9>"""))
+    visit(
+        page("""<button data-testid=save data-reticle-source="src/A.jsx:4:2">Save draft</button>
+        <button hidden>Save draft</button><input placeholder="Search here"><img alt="A cat" width=9 height=9>""")
+    )
     found = agent.look(action="find", by="text", value="save DRAFT")
     assert [(each["role"], each["visible"]) for each in found["elements"]] == [("button", True), ("button", False)]
     assert found["elements"][0]["source"] == "src/A.jsx:4"

@@ -67,7 +67,9 @@ def test_request_that_failed_does_not_prove_a_request(agent, visit):
 
 
 def test_one_click_that_writes_twice(agent, visit):
-    twice = "const send = () => post('/save', {id: crypto.randomUUID()}); await send(); say('Saved'); setTimeout(send, 80)"
+    twice = (
+        "const send = () => post('/save', {key: crypto.randomUUID()}); await send(); say('Saved'); setTimeout(send, 80)"
+    )
     visit(button("Save", twice), OK)
     assert verdict(agent.prove("Save", SAVED)) == "unknown evidence_incomplete duplicate-request"
     assert agent.prove("Save", net("/save", count=1))["verified"] == "no"
@@ -99,6 +101,7 @@ def test_empty_alert_that_is_always_mounted(agent, visit):
     [
         "<dialog>Saved</dialog>",
         "<details><summary>More</summary>Saved</details>",
+        "<button>Keep<span hidden>Saved</span></button>",
         "<p style='opacity:0'>Saved</p>",
         "<div style='height:0;overflow:hidden'><p>Saved</p></div>",
     ],
@@ -196,7 +199,9 @@ def test_bad_value_in_the_last_row_of_a_large_reply(agent, visit):
     rows = [{"name": f"row {n} {'x' * 40}", "ok": True, "total": n} for n in range(1000)]
     html = button("Save", "await post('/save'); say('Saved')")
     visit(html, {"POST /save": {"rows": rows}})
-    assert agent.prove("Save", net("/save", bodyMatches={"rows.999.total": 999, "rows.length": 1000}))["verified"] == "yes"
+    assert (
+        agent.prove("Save", net("/save", bodyMatches={"rows.999.total": 999, "rows.length": 1000}))["verified"] == "yes"
+    )
     assert "rows.999.total = 999" in agent.prove("Save", net("/save", bodyMatches={"rows.999.total": 9}))["because"]
     visit(html, {"POST /save": {"rows": [*rows, {"ok": False}]}})
     assert verdict(agent.prove("Save", SAVED)) == "no contradicted partial-failure-in-ok-response"
@@ -324,6 +329,9 @@ def test_numbers_on_the_page(agent, visit):
     grew = {"property": "increased", "by": {"op": "equals", "value": 1190}}
     assert agent.prove("Add", {"kind": "text", "scope": "#message", "satisfies": grew})["verified"] == "yes"
     assert agent.check({"kind": "text", "scope": "#message", "satisfies": grew})["verifiedReason"] == "inconclusive"
-    sides = {"left": {"from": "net", "urlContains": "/save", "path": "total"}, "right": {"from": "text", "scope": "#message"}}
+    sides = {
+        "left": {"from": "net", "urlContains": "/save", "path": "total"},
+        "right": {"from": "text", "scope": "#message"},
+    }
     assert agent.check({"kind": "compare", "as": "number", **sides})["verified"] == "no"
     assert agent.check({"kind": "compare", "as": "number", "tolerance": 1, **sides})["verified"] == "yes"

@@ -154,8 +154,7 @@ class LiveTab:
         pulse.loading |= asked != list(tab.frames.values())
         # What the answer to a request sets off has not been asked about.
         pulse.busy |= self._heard != log.activity
-        workers = any(id not in tab.pages and not parent for id, parent in tab.members.items())
-        pulse.restless |= tab.sockets or bool(log.open) or workers or self.attended
+        pulse.restless |= bool(log.senders or log.open) or self.attended
         return pulse
 
     async def prepare(self, move: Move) -> Prepared:

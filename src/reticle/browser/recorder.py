@@ -20,6 +20,7 @@ class Recorder(Journal):
         self.reading = 0  # Bodies that have been asked for.
         self._by_id: dict[str, Call] = {}
         self._errors: dict[int, Event] = {}
+        self.senders: set[Session | str] = set()  # Workers, pop-ups and sockets, which can change the page unasked.
         self._watching = False
         self._top_frame = ""
 
@@ -46,7 +47,12 @@ class Recorder(Journal):
         session.on("Runtime.exceptionRevoked", self._error_handled)
         session.on("Page.windowOpen", lambda event: self.add("pop-up", {"url": event["url"]}))
         session.on("Page.javascriptDialogOpening", lambda event: self._dialog_opened(session, event))
-        if not self._watching:  # The first session is the tab's own.
+        session.on("Network.webSocketCreated", lambda event: self.senders.add(event["requestId"]))
+        session.on("Network.webSocketClosed", lambda event: self.senders.discard(event["requestId"]))
+        if self._watching:
+            self.senders.add(session)
+            session.on("ended", lambda _: self.senders.discard(session))
+        else:  # The first session is the tab's own.
             self._watching = True
             session.on("Page.frameNavigated", self._document_loaded)
             session.on("Page.navigatedWithinDocument", self._routed)
@@ -61,6 +67,7 @@ class Recorder(Journal):
         self.add("load", {"url": url})
         if "parentId" not in frame:
             self._top_frame = frame["id"]
+            self.senders = {each for each in self.senders if isinstance(each, Session)}
             self.timeline.routed(url)
 
     def _routed(self, event: Json) -> None:

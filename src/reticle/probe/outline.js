@@ -2,8 +2,8 @@
 
 import { real } from "./builtins.js";
 import { FIELDS, FLAG, PRESSABLE, givenName, roleOf, squeeze } from "./names.js";
-import { LIVE_REGIONS, elementsIn, hasFocus, isRendered, rootsOf, sourceText } from "./query.js";
-import { elementOf, refOf } from "./refs.js";
+import { LIVE_REGIONS, elementsIn, hasFocus, isRendered, rootsOf, sourceText, wordsOf } from "./query.js";
+import { refOf } from "./refs.js";
 import { readTree } from "./tree.js";
 
 /** @typedef {import("./tree.js").Row} Row */
@@ -66,16 +66,6 @@ export function readStatus() {
   const dialogs = [...document.querySelectorAll('dialog[open], [role="dialog"], [role="alertdialog"]')];
   const title = (/** @type {Element} */ each) => givenName(each) || squeeze(each.querySelector("h1, h2, h3")?.textContent);
   return { url: location.href, title: document.title, dialogs: dialogs.filter((each) => isRendered(each, true)).map(title) };
-}
-
-/** What a person reads in a row. What they typed into a field is not the page's text. @param {Row} row */
-function wordsOf([role, name, value, flags, ref, , detail]) {
-  if (role === "text") return (flags & FLAG.inline ? value : " ") + name;
-  const element = elementOf(ref);
-  if (flags & FLAG.transparent || element.localName === "textarea") return " ";
-  if (FIELDS.has(role)) return element.localName === "input" ? " " : ` ${value}`;
-  const captioned = element.localName === "input" ? role === "button" : sourceText(element).trim() || element.shadowRoot;
-  return PRESSABLE.has(role) && captioned ? ` ${/** @type {any} */ (detail)?.text ?? name}` : " ";
 }
 
 /** @param {string | number | null} scope @param {boolean} self only the scope's own text, not its children's */

@@ -108,9 +108,8 @@ export function rowFor(element) {
 }
 
 /** @param {Element} element @param {string[]} attrs @param {boolean} pointer also test whether a pointer reaches it */
-export function factsFor(element, attrs = [], pointer = false) {
+export function factsFor(element, attrs = [], pointer = false, visible = isShown(element, roleOf(element))) {
   const { x, y, width, height } = element.getBoundingClientRect();
-  const visible = isShown(element, roleOf(element));
   const present = attrs.filter((name) => element.hasAttribute(name));
   return {
     node: rowFor(element),
@@ -133,6 +132,23 @@ const testidOf = (element) => element.getAttribute("data-testid") ?? element.get
 /** @param {Element} element */
 const captionOf = (element) =>
   element.localName === "input" && roleOf(element) === "button" ? fallbackName(element) : sourceText(element);
+
+/** What a person reads in a row. What they typed into a field is not the page's text. @param {import("./tree.js").Row} row */
+export function wordsOf([role, name, value, flags, ref, , detail]) {
+  if (role === "text") return (flags & FLAG.inline ? value : " ") + name;
+  const element = elementOf(ref);
+  if (flags & FLAG.transparent || element.localName === "textarea") return " ";
+  if (FIELDS.has(role)) return element.localName === "input" ? " " : ` ${value}`;
+  const captioned = element.localName === "input" ? role === "button" : sourceText(element).trim() || element.shadowRoot;
+  return PRESSABLE.has(role) && captioned ? ` ${/** @type {any} */ (detail)?.text ?? name}` : " ";
+}
+
+/** An element that shows may hold the text only in a part that does not. @param {Element} element @param {string} text */
+function showsText(element, text) {
+  if (!element.firstElementChild && !shadowOf(element)) return true;
+  const shown = readTree({ hints: false, within: element }).map(wordsOf).join("");
+  return mentions(shown.replace(/\s/g, ""), text.replace(/\s/g, ""));
+}
 
 /** @param {Element} element @param {Locator} locator */
 function fits(element, { role, name, text, label, placeholder, testid, alt }) {
@@ -167,13 +183,14 @@ export function findElements(locator, { scope, self, limit, attrs, pointer }) {
     const outer = new Set(matches.map((each) => each.parentElement ?? /** @type {any} */ (each.parentNode).host));
     matches = [...new Set(matches.filter((each) => !outer.has(each)).map(controlAround))];
   }
-  const shown = new Set(matches.filter((each) => isShown(each, roleOf(each))));
+  const { text } = locator;
+  const shown = new Set(matches.filter((each) => isShown(each, roleOf(each)) && (!text || showsText(each, text))));
   const ordered = [...shown, ...matches.filter((each) => !shown.has(each))];
   return {
     count: matches.length,
     shown: shown.size,
     scoped: roots.length > 0,
-    elements: ordered.slice(0, limit).map((each) => factsFor(each, attrs, pointer)),
+    elements: ordered.slice(0, limit).map((each) => factsFor(each, attrs, pointer, shown.has(each))),
   };
 }
 

@@ -222,7 +222,12 @@ def ignored_field(window: Window) -> Iterator[Contradiction]:
         sent, echoed = parse_body(call.exchange.body, call.exchange.content_type), parse_body(call.response or "", "")
         if call.ok and isinstance(sent, dict) and isinstance(echoed, dict):
             for key, value in sent.items():
-                if key in echoed and value not in (None, "") and str(echoed[key]).lower() != str(value).lower():
+                if (
+                    key in echoed
+                    and key != "id"
+                    and value not in (None, "")
+                    and str(echoed[key]).lower() != str(value).lower()
+                ):
                     claim = f"{key[:80]} = {window.show(value, key)} was saved"
                     counter = f"{call} answered {window.show(echoed[key], key)}"
                     yield Contradiction("advisory", "write-field-ignored", claim, counter)

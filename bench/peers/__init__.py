@@ -1,0 +1,1 @@
+"""Browser MCP servers, timed side by side."""
