@@ -17,6 +17,10 @@ class PageError(ReticleError):
     """The browser refused one command, usually because its document or tab went away."""
 
 
+class PastLimit(PageError):
+    """The page is too large to read."""
+
+
 class StepError(ReticleError):
     """A person could not do this step on this page: its control is gone, disabled or covered."""
 

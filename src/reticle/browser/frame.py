@@ -8,7 +8,7 @@ import msgspec
 
 from reticle.browser import probe
 from reticle.browser.cdp import Json, Session
-from reticle.errors import PageError
+from reticle.errors import PageError, PastLimit
 from reticle.model import Node
 
 
@@ -71,5 +71,7 @@ async def call_with_element(session: Session, backend_id: int, name: str, *argum
 
 def _value(reply: Json) -> Any:
     if failure := reply.get("exceptionDetails"):
-        raise PageError(failure.get("exception", {}).get("description", failure["text"]))
+        said = failure.get("exception", {}).get("description", failure["text"])
+        _, past, what = said.partition("\n")[0].partition("RangeError: past a limit: ")
+        raise PastLimit(what) if past else PageError(said)
     return reply["result"].get("value")

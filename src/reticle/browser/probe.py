@@ -10,6 +10,9 @@ import msgspec
 from reticle.browser.cdp import well_formed
 from reticle.model import Node
 
+# A page's own `const URL` or `function Map` would hide these from the probe.
+_GLOBALS = """Array, Blob, Comment, Document, Element, Event, File, History, JSON, Map, Math, Node, Number, Object,
+Promise, Proxy, Range, Reflect, Response, Set, Storage, String, Text, URL, WeakMap, Worker, history"""
 _IMPORT = re.compile(r'^import .* from "\./(.+)";$', re.MULTILINE)
 
 
@@ -70,4 +73,4 @@ def source(entry: str = "main.js") -> str:
             bodies[name] = re.sub(r"^export ", "", _IMPORT.sub("", text), flags=re.MULTILINE)
 
     add(entry)
-    return f'(() => {{"use strict";\nif (window.__reticle) return;\n{"".join(bodies.values())}}})();'
+    return f'"use strict"; window.__reticle ?? (({{{_GLOBALS}}}) => {{\n{"".join(bodies.values())}}})(window);'

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from reticle.browser.frame import Frame, call_with_element
 from reticle.browser.tab import Tab
-from reticle.errors import PageError
+from reticle.errors import PageError, PastLimit
 from reticle.model import Node, Notice, Snapshot
 from reticle.page.settle import endpoint
 
@@ -46,6 +46,8 @@ async def settle(tab: Tab, *, patience_s: float, hints: bool, linger_s: float = 
                     linger_s, skip = 0, False
                 else:
                     return await _snapshot(tab, busy="busy" in states)
+            except PastLimit:
+                raise
             except PageError:  # A document went away while it was being asked.
                 failures, skip = failures + 1, False
                 if failures > _RETRIES or left_s < -1:

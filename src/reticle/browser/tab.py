@@ -18,7 +18,7 @@ from reticle.model import Exchange, Notice
 from reticle.page.settle import Habits
 
 _LOADING_S = 3600  # A loading document holds the page until the reader's own deadline.
-_PREVIEW_BYTES = 2000
+_PREVIEW_BYTES = 100_000
 
 
 @dataclass(frozen=True)
@@ -119,17 +119,17 @@ class Tab:
 
     def downloaded(self, name: str, file: Path) -> None:
         try:
-            content = file.read_bytes()
+            with file.open("rb") as opened:
+                start, rest = opened.read(_PREVIEW_BYTES), hashlib.file_digest(opened, "sha256").digest()
+                longer = opened.tell() > _PREVIEW_BYTES
             file.unlink()
         except OSError:
             self.journal.notices.append(Notice("download", f"{name} failed"))
             return
-        if b"\0" in content[:_PREVIEW_BYTES]:  # Archives and PDFs carry their time of making.
+        if b"\0" in start:  # Archives and PDFs carry their time of making.
             summary = "binary"
         else:
-            summary = content[:_PREVIEW_BYTES].decode(errors="replace")
-            if rest := content[_PREVIEW_BYTES:]:
-                summary += f"… digest {int.from_bytes(hashlib.sha256(rest).digest()[:2])}"
+            summary = start.decode(errors="replace") + f"… digest {int.from_bytes(rest[:4])}" * longer
         self.journal.notices.append(Notice("download", f"{name}: {summary}"))
 
     def _add_start_script(self, session: Session) -> None:

@@ -6,13 +6,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from rapidfuzz.distance import Indel, LCSseq
+from rapidfuzz.distance import Indel, LCSseq, Levenshtein, MatchingBlock
 
 from reticle.comparison.reading import Reading
 from reticle.comparison.words import masked, words
 from reticle.model import Line
 
 _MOST_FUZZY_PAIRS = 10_000
+_MOST_CELLS = 400_000_000
 _ALIKE = 0.55
 
 
@@ -61,10 +62,16 @@ class Stuck:
 type Spot = Edit | Extra | Moved | Stuck
 
 
+def _common(ours: Sequence[str], theirs: Sequence[str]) -> list[MatchingBlock]:
+    if len(ours) * len(theirs) <= _MOST_CELLS:
+        return LCSseq.editops(ours, theirs).as_matching_blocks()
+    return Levenshtein.editops(ours, theirs, score_hint=64).as_matching_blocks()  # It needs no table of all pairs.
+
+
 def hunks(ours: Sequence[str], theirs: Sequence[str]) -> Iterator[tuple[range, range]]:
     """The stretches between what two sequences have in common."""
     a = b = 0
-    for block in LCSseq.editops(ours, theirs).as_matching_blocks():
+    for block in _common(ours, theirs):
         if block.a > a or block.b > b:
             yield range(a, block.a), range(b, block.b)
         a, b = block.a + block.size, block.b + block.size
@@ -76,7 +83,7 @@ def _pair(a: list[int], b: list[int], ours: list[Line], theirs: list[Line], *, p
         return {a[0]: b[0]}
     pairs: dict[int, int] = {}
     shapes = [masked(ours[i].key) for i in a], [masked(theirs[j].key) for j in b]
-    for block in LCSseq.editops(*shapes).as_matching_blocks():
+    for block in _common(*shapes):
         pairs |= {a[block.a + n]: b[block.b + n] for n in range(block.size)}
     taken = set(pairs.values())
     a, b = [i for i in a if i not in pairs], [j for j in b if j not in taken]
@@ -106,7 +113,7 @@ def _stretches(section: Section, ours: list[Line], theirs: list[Line]) -> list[t
 
 def correspondence(section: Section, ours: list[Line], theirs: list[Line]) -> dict[int, int]:
     """For each line of `ours`, the line of `theirs` that is it, changed or not."""
-    blocks = LCSseq.editops(_keys(ours), _keys(theirs)).as_matching_blocks()
+    blocks = _common(_keys(ours), _keys(theirs))
     pairs = {block.a + n: block.b + n for block in blocks for n in range(block.size)}
     for a, b in _stretches(section, ours, theirs):
         pairs |= _pair(a, b, ours, theirs, placed=section is Section.PAGE)

@@ -15,6 +15,7 @@ from reticle.model import Exchange
 
 MOST_FILES = 40
 _MOST_VALUES = 12
+_LONGEST_SCRIPT = 20_000_000
 _LIBRARY = re.compile(r"/node_modules/|/@vite/|/@react-refresh")
 _STRING = rb"""(?:"([^"\\\n]{1,60})"|'([^'\\\n]{1,60})'|`([^`\\\n$]{1,60})`|(?<![\w.])(\d{1,9})(?![\w.]))"""
 _LIST = rb"\[((?:[^\[\]]){1,600})\]\)?"
@@ -69,7 +70,7 @@ class Harvest:
             if _key(exchange) not in self._fetched and len(self._fetched) < MOST_FILES * 4:
                 with suppress(PageError, BrowserError, TimeoutError):
                     async with asyncio.timeout(5):
-                        self._fetched[_key(exchange)] = await tab.source_of(exchange)
+                        self._fetched[_key(exchange)] = (await tab.source_of(exchange))[:_LONGEST_SCRIPT]
 
     def add(self, exchanges: list[Exchange]) -> None:
         """Called in plan order, so that the values on offer never depend on which tab was faster."""

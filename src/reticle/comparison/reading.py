@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import batched
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from reticle.browser.journal import CALLS
@@ -22,6 +23,7 @@ _STATES = {
 STATE_FLAGS = sum(_STATES)
 _FORGERY_TOKEN = re.compile(r"csrf|xsrf|authenticity_token|requestverification|nonce$|^_token$|^__(view|event)", re.I)
 _SHORT_BODY_LEAVES = 8
+_MOST_BODY_LINES = 2000  # Beyond that, a line holds many values.
 _ASSETS = frozenset({"Script", "Stylesheet", "Image", "Font"})
 _CACHE_BUSTERS = frozenset({"_", "_rsc"})
 
@@ -120,7 +122,8 @@ class Lines:
             yield f"{head} {{{', '.join(pairs)}}}"
         else:
             yield head
-            yield from (f"{head.rpartition(' ')[0]} body {{{pair}}}" for pair in pairs)
+            for some in batched(pairs, 1 if len(pairs) <= _MOST_BODY_LINES else 200, strict=False):
+                yield f"{head.rpartition(' ')[0]} body {{{', '.join(some)}}}"
 
     def _requests(self, exchanges: list[Exchange], polled: list[str]) -> Iterator[str]:
         polls, repeated = Counter(polled), set[str]()

@@ -42,6 +42,9 @@ class Tally:
         elif turn.step and turn.step.target:
             problem = turn.reference.problem or f"on the candidate {turn.readings[1].problem}"
             self._refused[turn.step.target.role, turn.step.target.name] = problem
+        for kind, text in turn.reference.notices:
+            if kind == "download" and text.endswith(": binary"):
+                self.leave(f"the content of {text.removesuffix(': binary')}", "a binary download counts by its name")
         if turn.reference.nodes is not self._last_nodes:
             self._last_nodes = turn.reference.nodes
             for node in turn.reference.nodes:

@@ -109,8 +109,11 @@ def parse_body(body: str, content_type: str) -> Any:
 
 def leaves(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:
     """Each plain value inside `value` with its dotted path, in key order."""
-    if not value or not isinstance(value, dict | list):
-        yield path, value
-        return
-    for key, item in sorted(value.items()) if isinstance(value, dict) else enumerate(value):
-        yield from leaves(item, f"{path}.{key}" if path else str(key))
+    waiting = [(path, value)]
+    while waiting:
+        path, value = waiting.pop()
+        if not value or not isinstance(value, dict | list):
+            yield path, value
+        else:
+            items = sorted(value.items()) if isinstance(value, dict) else list(enumerate(value))
+            waiting += ((f"{path}.{key}" if path else str(key), item) for key, item in reversed(items))

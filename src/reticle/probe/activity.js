@@ -52,7 +52,7 @@ const turns = new MessageChannel();
 const awaitingTurn = [];
 turns.port1.onmessage = () => awaitingTurn.shift()?.();
 /** A sandboxed frame runs no callbacks, ours included. */
-export const scriptless = () => matchMedia("(scripting: none)").matches;
+export const scriptless = () => real.matchMedia("(scripting: none)").matches;
 
 /** Let the tasks that are already queued run. @returns {Promise<void>} */
 function turn() {

@@ -1,12 +1,21 @@
 // The page's own builtins, saved before the app or our clock can replace them.
 
+const stringify = JSON.stringify;
+
+/** @this {any} @param {string} key */
+function untouched(key) {
+  return this[key];
+}
+
 export const real = {
   Date,
   setTimeout: setTimeout.bind(window),
   clearTimeout: clearTimeout.bind(window),
   requestAnimationFrame: requestAnimationFrame.bind(window),
   elapsed: performance.now.bind(performance),
-  stringify: JSON.stringify,
+  /** Old libraries give arrays a `toJSON` of their own. @param {unknown} value */
+  stringify: (value) => stringify(value, "toJSON" in [] ? untouched : undefined),
+  matchMedia: matchMedia.bind(window),
   styleOf: getComputedStyle.bind(window),
   listen: EventTarget.prototype.addEventListener,
   post: MessagePort.prototype.postMessage,

@@ -96,7 +96,7 @@ export function hasFocus(element) {
 /** @param {any} element @returns {import("./tree.js").Row} */
 export function rowFor(element) {
   const role = roleOf(element);
-  const scope = { slot: 0, flags: 0, group: 0, content: null, unclaimed: { flags: 0 } };
+  const scope = { slot: 0, depth: 0, flags: 0, group: 0, content: null, unclaimed: { flags: 0 } };
   const detail = detailOf(element, role, scope);
   const name = accessibleName(element, role).slice(0, 2000);
   if (PRESSABLE.has(role) && givenName(element)) detail.text = squeeze(sourceText(element)).slice(0, 2000);

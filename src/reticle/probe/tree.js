@@ -11,6 +11,7 @@ import { refOf } from "./refs.js";
  * @typedef {[role: string, name: string, value: string, flags: number, ref: number, slot: number, detail?: object]} Row
  * @typedef {object} Scope what an element inherits from its ancestors
  * @property {number} slot a hash of the path from the root; like rows share it
+ * @property {number} depth
  * @property {number} flags
  * @property {number} group the ref of the enclosing form or dialog
  * @property {string[] | null} content collects the text inside a control, which names it
@@ -26,6 +27,11 @@ const UNSEEN = new Set("script style noscript template head desc defs metadata".
 const LANDMARKS = new Set("img progressbar meter iframe dialog alertdialog listbox".split(" "));
 const GESTURES = FLAG.click | FLAG.doubleClick | FLAG.hover | FLAG.context;
 const CONSTRAINTS = ["required", "min", "max", "step", "pattern", "minlength", "maxlength", "accept", "autocomplete", "inputmode"];
+
+const [MOST_ELEMENTS, MOST_DEPTH] = [200_000, 1000];
+
+/** `reticle.browser.frame` knows this error by its start. @param {string} what */
+const pastLimit = (what) => new RangeError(`past a limit: ${what}`);
 
 let unwanted = TOOLBARS;
 
@@ -104,6 +110,7 @@ export function readTree({ hints, within, around }) {
   /** @type {Row[]} */
   const rows = [];
   if (!document.documentElement) return rows;
+  if (document.all.length > MOST_ELEMENTS) throw pastLimit("the page has more than 200,000 elements");
   for (const toolbar of within ? [] : /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll(unwanted))) {
     if (toolbar.style.display !== "none") toolbar.style.setProperty("display", "none", "important");
   }
@@ -151,6 +158,7 @@ export function readTree({ hints, within, around }) {
 
     const id = element.getAttribute("id");
     const scope = { ...outer, slot: hashed(outer.slot, id && /^[a-z][a-z_-]*$/i.test(id) ? tag + id : tag) };
+    if (++scope.depth > MOST_DEPTH) throw pastLimit("the page's elements nest more than 1,000 deep");
     if (style.opacity === "0" && tag !== "html" && !element.getAnimations().length) scope.flags |= FLAG.transparent;
     if (style.textDecorationLine === "line-through") scope.flags |= FLAG.struck;
     if (element.inert) scope.flags |= FLAG.covered;
@@ -222,6 +230,6 @@ export function readTree({ hints, within, around }) {
   const enter = around ? (element, ...rest) => around(element, rows, () => visit(element, ...rest)) : visit;
   const delegated = hints ? handlersOf(window) | handlersOf(document) : 0;
   const flags = (delegated & (FLAG.doubleClick | FLAG.keys)) | (delegated & FLAG.click ? FLAG.maybeClick : 0);
-  enter(within ?? document.documentElement, { slot: 0, flags, group: 0, content: null, unclaimed: { flags: 0 } }, false);
+  enter(within ?? document.documentElement, { slot: 0, depth: 0, flags, group: 0, content: null, unclaimed: { flags: 0 } }, false);
   return rows;
 }
