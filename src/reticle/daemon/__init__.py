@@ -1,0 +1,1 @@
+"""The daemon, which keeps a browser warm for several clients, and the clients' side of it."""
