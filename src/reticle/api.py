@@ -1,7 +1,7 @@
 """The comparison as Python functions."""
 
 import asyncio
-from collections.abc import Callable, Coroutine
+from collections.abc import AsyncGenerator, Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import aclosing
 from pathlib import Path
@@ -11,22 +11,22 @@ from msgspec.structs import replace
 
 from reticle.browser.browser import Browser
 from reticle.comparison.options import Options
-from reticle.comparison.run import Comparison, Finished, Progress
+from reticle.comparison.run import Comparison, Event, Finished, Progress
 from reticle.model import Result, Verdict
 from reticle.report import saving
 lazy from reticle.comparison.replay import Replay
 lazy from reticle.comparison.results import pick, read_result
+lazy from reticle.daemon import compare as in_daemon
 
 
 async def _conclude(
-    comparison: Comparison,
+    events: AsyncGenerator[Event],
     options: Options,
     on_progress: Callable[[Progress], object] | None = None,
-    using: Browser | None = None,
     read: str | Path | None = None,
 ) -> Result:
     saving.check(options.report, [*options.files, *filter(None, [read])])
-    async with aclosing(comparison.events(using)) as events:
+    async with aclosing(events):
         async for event in events:
             if isinstance(event, Finished):
                 result = event.result
@@ -56,11 +56,17 @@ async def compare_async(
     settings: str | Path | None = None,
     on_progress: Callable[[Progress], object] | None = None,
     using: Browser | Any = None,
+    port: int | None = None,
     **options: Any,
 ) -> Result:
-    """Like `compare`, for a running event loop. Cancelling it closes the browser, unless it is `using` yours."""
+    """Like `compare`, for a running event loop. Cancelling it closes the browser, unless it is `using` yours.
+
+    With a `port`, it runs in the daemon there, unless it starts its builds or names its browser.
+    """
     chosen = Options.for_project(settings, options)
-    return await _conclude(Comparison(reference, candidate, base, chosen), chosen, on_progress, using)
+    if port and not (using or chosen.against or chosen.browser or chosen.headed):
+        return await _conclude(in_daemon.events(port, [reference, candidate, base], chosen), chosen, on_progress)
+    return await _conclude(Comparison(reference, candidate, base, chosen).events(using), chosen, on_progress)
 
 
 def compare(
@@ -95,4 +101,4 @@ def replay(
     elif not earlier.against and not options.get("against"):
         reference, candidate = reference or earlier.reference, candidate or earlier.candidate
     chosen = Options.for_project(settings, same | options)
-    return _wait_for(_conclude(Replay(reference, candidate, chosen, earlier, finding), chosen, read=file))
+    return _wait_for(_conclude(Replay(reference, candidate, chosen, earlier, finding).events(), chosen, read=file))

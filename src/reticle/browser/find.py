@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from reticle.caller import caller
 from reticle.errors import BrowserError
 
 _SHELLS = ("chromium-headless-shell", "chrome-headless-shell", "headless_shell")
@@ -25,7 +26,7 @@ _SYSTEM_INSTALLS = {
 
 
 def _playwright_cache() -> Path:
-    if given := os.environ.get("PLAYWRIGHT_BROWSERS_PATH"):
+    if given := caller().environ.get("PLAYWRIGHT_BROWSERS_PATH"):
         return Path(given)
     folder = {"darwin": "Library/Caches", "win32": "AppData/Local"}.get(sys.platform, ".cache")
     return Path.home() / folder / "ms-playwright"
@@ -51,7 +52,7 @@ def _places(headed: bool) -> Iterator[str | Path]:
 
 
 def find_browser(*, headed: bool = False) -> str | None:
-    if given := os.environ.get("RETICLE_BROWSER"):
+    if given := caller().environ.get("RETICLE_BROWSER"):
         if found := shutil.which(os.path.expanduser(given)):
             return found
         raise BrowserError(f"RETICLE_BROWSER is {given!r}, which is not a program. Correct it or unset it.")

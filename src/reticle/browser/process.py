@@ -15,6 +15,7 @@ from pathlib import Path
 
 from reticle.browser.cdp import Connection
 from reticle.browser.find import install_browser
+from reticle.caller import caller
 from reticle.errors import BrowserError
 
 _FLAGS = """
@@ -111,7 +112,7 @@ else:
                 stdin=theirs.fileno(),
                 stdout=output,
                 stderr=output,
-                env=os.environ | {"TMPDIR": str(log.parent)},
+                env={**caller().environ, "TMPDIR": str(log.parent)},
                 start_new_session=True,
             )
 
@@ -142,7 +143,7 @@ async def run_chromium(*, headed: bool = False) -> AsyncIterator[tuple[Connectio
             *([] if headed else _HEADLESS),
             *SHARED_FLAGS,
             f"--user-data-dir={scratch}/profile",
-            *shlex.split(os.environ.get("RETICLE_BROWSER_ARGS", "")),
+            *shlex.split(caller().environ.get("RETICLE_BROWSER_ARGS", "")),
         ]
         # The sandbox cannot run as root, nor where user namespaces are forbidden. Chromium says so and exits.
         root = hasattr(os, "geteuid") and os.geteuid() == 0

@@ -1,24 +1,33 @@
 """The `reticle` command."""
 
-import argparse
 import io
 import os
-import signal
 import sys
-import traceback
+lazy import argparse
+lazy import importlib
+lazy import signal
+lazy import traceback
 
-from reticle.cli import accept, compare, demo, install, login, mcp, replay, schema
 from reticle.errors import ReticleError
-from reticle.report.terminal import inert
+lazy from reticle.daemon import commands as tools
+lazy from reticle.daemon import shell
+lazy from reticle.report.wording import inert
 
-_COMMANDS = [compare, login, replay, accept, schema, mcp, demo, install]
+# Each command's module. Any other word is taken for a tool, whose call must not wait for these to be imported.
+COMMANDS = {
+    **{name: name for name in ("compare", "login", "replay", "accept", "schema", "mcp")},
+    **dict.fromkeys(("serve", "status", "stop", "doctor"), "daemon"),
+    **{name: name for name in ("demo", "install")},
+}
 
 
-def parser() -> argparse.ArgumentParser:
+def parser(only: str | None = None) -> argparse.ArgumentParser:
     top = argparse.ArgumentParser(prog="reticle", description="Prove what a web app really does.")
     commands = top.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for command in _COMMANDS:
-        command.register(commands)
+    for module in [COMMANDS[only]] if only else dict.fromkeys(COMMANDS.values()):
+        importlib.import_module(f"reticle.cli.{module}").register(commands)
+    if not only:
+        top.epilog = f"The agent tools are commands too, each with its --help: {', '.join(tools.COMMANDS)}."
     return top
 
 
@@ -26,9 +35,13 @@ def main(arguments: list[str] | None = None) -> int:
     """Exit code 1 is kept for a difference, so every failure of ours is 2."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    words = sys.argv[1:] if arguments is None else arguments
+    first = words[0] if words and not words[0].startswith("-") else None
     try:
-        parsed = parser().parse_args(arguments)
+        if first and first not in COMMANDS:
+            return shell.run(words)
+        signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+        parsed = parser(first).parse_args(words)
         return int(parsed.run(parsed))
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)

@@ -12,6 +12,7 @@ lazy from rich.console import Console
 
 from reticle.cli import arguments
 from reticle.comparison.options import Options
+from reticle.daemon.home import asked_port
 from reticle.errors import UsageError
 from reticle.model import Result
 from reticle.report import terminal
@@ -55,6 +56,7 @@ def register(commands: arguments.Commands) -> None:
     add("--start", metavar="PATH", action="append", help="another page to start from (repeatable)")
     add("--max-sequences", metavar="N", type=int, help=f"the budget (default: {Options.max_sequences})")
     add("--max-seconds", metavar="S", type=float, help="stop early, and say what was left")
+    add("--port", metavar="N", default=None, help="use the daemon there, starting it if need be (or RETICLE_PORT)")
     arguments.add_settings(parser)
     arguments.add_output(parser)
     arguments.add_git(parser)
@@ -92,7 +94,8 @@ def print_outcome(work: Callable[[Callable[[Progress], object] | None], Result],
 def conclude(parsed: argparse.Namespace) -> Result:
     def work(on_progress: Any) -> Result:
         builds = parsed.reference, parsed.candidate, parsed.base
-        return compare(*builds, settings=parsed.settings, on_progress=on_progress, **arguments.options_of(parsed))
+        options, port = arguments.options_of(parsed), asked_port(parsed.port)
+        return compare(*builds, settings=parsed.settings, on_progress=on_progress, port=port, **options)
 
     return print_outcome(work, as_json=parsed.json)
 

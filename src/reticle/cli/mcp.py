@@ -2,9 +2,13 @@
 
 import argparse
 import os
+import sys
 import traceback
 lazy import asyncio
 
+from reticle.daemon.home import asked_port
+from reticle.errors import ReticleError
+lazy from reticle.daemon.link import Link
 lazy from reticle.mcp import serve
 lazy from reticle.tools.catalogue import reference
 lazy from reticle.tools.table import OLD_NAMES, TOOLS
@@ -33,17 +37,22 @@ def register(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> N
     add = parser.add_argument
     add("--headed", action="store_true", help="show the browser's window")
     add("--storage-state", metavar="FILE", help="sign in from a Playwright state file")
+    add("--port", metavar="N", help="use the daemon there, starting it if need be (or RETICLE_PORT)")
     add("--reference", action="store_true", help="print the tools' reference as Markdown, and exit")
 
 
-async def _serve_and_exit(tools: Toolbox) -> None:
+async def _serve_and_exit(tools: Toolbox | Link) -> None:
     code = 0
     try:
         async with asyncio.timeout(None) as limit, tools:
-            if not tools.sessions.browser.headed:  # A window should not open before it is asked for.
+            # A window should not open before it is asked for.
+            if not isinstance(tools, Link) and not tools.sessions.browser.headed:
                 tools.sessions.warm()
             await serve(tools)
             limit.reschedule(asyncio.get_running_loop().time() + 2)  # A browser that hangs is killed.
+    except ReticleError as error:
+        print(f"reticle: {error}", file=sys.stderr, flush=True)
+        code = 2
     except Exception:
         traceback.print_exc()
         code = 2
@@ -53,6 +62,8 @@ async def _serve_and_exit(tools: Toolbox) -> None:
 def run(parsed: argparse.Namespace) -> int:
     if parsed.reference:
         print(reference(TOOLS, OLD_NAMES), end="")
+    elif port := asked_port(parsed.port):
+        asyncio.run(_serve_and_exit(Link(port, headed=parsed.headed, storage_state=parsed.storage_state)))
     else:
         asyncio.run(_serve_and_exit(Toolbox(headed=parsed.headed, storage_state=parsed.storage_state)))
     return 0
