@@ -26,7 +26,7 @@ _FLAGS = """
     --disable-background-timer-throttling --disable-renderer-backgrounding --disable-smooth-scrolling
     --disable-backgrounding-occluded-windows --password-store=basic --use-mock-keychain
     --enable-features=NetworkServiceInProcess2
-""".split()  # noqa: SIM905
+""".split()
 # The first four would replace the renderer, and its compiled code, on each load. The next three would move
 # frames to processes of their own, out of their page's session. The last would hold back the page's tasks
 # after each input until the next frame.
@@ -35,7 +35,7 @@ _FEATURES_OFF = """
     IsolateOrigins IsolateSandboxedIframes OriginKeyedProcessesByDefault
     Translate MediaRouter OptimizationHints AutofillServerCommunication HttpsUpgrades Prerender2
     SpareRendererForSitePerProcess DeferRendererTasksAfterInput
-""".split()  # noqa: SIM905
+""".split()
 SHARED_FLAGS = ["--disable-site-isolation-trials", f"--disable-features={','.join(_FEATURES_OFF)}"]  # Remote too.
 # Optimised code dies with its document, and baseline code does not. So compile more of the one, and less of the other.
 _SHORT_LIVED_PAGES = """--js-flags=--always-sparkplug --no-flush-bytecode --min-semi-space-size=16 \

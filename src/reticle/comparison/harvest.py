@@ -27,7 +27,7 @@ _BEFORE = re.compile(_STRING + rb"\s*[!=]==?\s*" + _REACH)
 _AMONG = re.compile(_LIST + rb"\.(?:includes|indexOf|has)\(" + _REACH)
 _SWITCH = re.compile(rb"switch\s*\(" + _REACH)
 _CASES = re.compile(rb"\bcase\s*" + _STRING + rb"|\bswitch\b")
-_TYPE_NAMES = {"undefined", "object", "function", "string", "number", "boolean", "symbol"}
+_TYPE_NAMES = {"undefined", "object", "function", "string", "number", "boolean", "symbol", "__proto__"}
 
 
 def _text(found: re.Match[bytes]) -> str:

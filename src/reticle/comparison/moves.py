@@ -21,6 +21,7 @@ _MOST_OPTIONS = 12
 _FIELD_GAP = 15
 _MOST_LOOSE_FIELDS = 10
 _NOT_A_SENDER = re.compile(r"(cancel|close|back|previous|copy)\b|$", re.IGNORECASE)
+_WORDS = re.compile(r"\b[^\W\d_]{3,}([ -][^\W\d_]+)*\b")  # Without numbers or ids, which may vary.
 _TEXT_ROLES = ("textbox", "searchbox", "spinbutton", "combobox", "slider")
 
 
@@ -58,6 +59,10 @@ class Control:
         node = self.node
         typed = node.detail.type not in ("", "select", "button", "submit")
         return node.role in _TEXT_ROLES and typed and not node.flags & Flag.READONLY
+
+    @property
+    def takes_keys(self) -> bool:
+        return self.is_text and self.node.detail.type not in ("range", "color")
 
     @property
     def is_field(self) -> bool:
@@ -100,13 +105,14 @@ def controls_of(nodes: list[Node]) -> list[Control]:
     return kept
 
 
-def _shown_text(nodes: list[Node]) -> list[str]:
-    """Text to search for: from the rows of the page's longest lists."""
-    rows = defaultdict[int, list[str]](list)
-    for node in nodes:
-        if node.role in ("text", "link") and len(node.name) > 3 and generic(node.name) == node.name.lower():
-            rows[node.slot].append(node.name)
-    lists = sorted((list(dict.fromkeys(each)) for each in rows.values()), key=len, reverse=True)
+def _shown_text(nodes: list[Node], field: int) -> list[str]:
+    """Text to search for: from the rows of the longest lists, first those below the field at this index."""
+    rows = defaultdict[tuple[bool, int], dict[str, None]](dict)
+    for index, node in enumerate(nodes):
+        if node.role in ("text", "link", "button") and (words := _WORDS.search(node.name[:100])):
+            rows[index > field, node.slot][words[0]] = None
+    ranked = sorted(rows, key=lambda each: (len(rows[each]) > 1, each[0], len(rows[each])), reverse=True)
+    lists = [list(rows[each]) for each in ranked[:3]]
     if not lists:
         return []
     first, last = lists[0][0], lists[0][-1]
@@ -156,7 +162,8 @@ def _pointer_moves(control: Control, url: str) -> Iterator[Move]:
     if node.flags & Flag.HOVER:
         yield move(Gesture.HOVER, 0.4, 0.1)._replace(family="hover")
     if node.flags & Flag.CONTEXT:
-        yield move(Gesture.RIGHT_CLICK, 0.5, 0.4)
+        # Component libraries listen for it on every button, for a ripple.
+        yield move(Gesture.RIGHT_CLICK, 1.5 if node.role in ("button", "link", "icon") else 0.5, 0.4)
     if node.flags & Flag.DOUBLE_CLICK and node.role in ("text", "icon"):
         yield move(Gesture.DOUBLE_CLICK, 0.7, 0)._replace(family="double", kinship=0.02)
 
@@ -240,7 +247,7 @@ class _Form:
         for label, entry, cost in self._entries(field):
             price = 0.7 if label == "first" else 2.0  # An odd value seldom does anything new a second time.
             if self.loose or not senders:
-                steps = (entry,) if field.is_select else (entry, enter)
+                steps = (entry, enter) if field.takes_keys else (entry,)
                 yield Move((*who, label), steps, cost, who, 0.02, nth, who, price)
             for rank, button in enumerate(senders):
                 if self.loose and button.node.flags & Flag.DISABLED and label != "first":
@@ -250,7 +257,7 @@ class _Form:
                 kind = (*who, label, button.identity)
                 spare = who if self.loose and (label != "first" or rank) else None
                 yield Move(kind, steps, cost + extra, self.name, 0.025, nth, button.identity, price, spare)
-        if field.is_text:
+        if field.takes_keys:
             fill = field.step(Gesture.FILL, self._ordinary(field.node))
             if senders and not self.loose:
                 steps = (*self.completion(f"{who}Enter", field), fill, enter)
@@ -302,9 +309,9 @@ def moves_on(nodes: list[Node], controls: list[Control], harvest: Harvest, url: 
         if control.node.role in CONTROL_ROLES:
             forms[control.node.frame, control.node.detail.group].append(control)
     groups = [part for (_, group), members in forms.items() for part in ([members] if group else _clusters(members))]
-    shown = _shown_text(nodes) if any(each.is_text for each in controls) else []
     for members in groups:
-        moves += _Form(members, harvest, shown).moves()
+        typed = next((each for each in members if each.is_text), None)
+        moves += _Form(members, harvest, _shown_text(nodes, typed.index) if typed else []).moves()
     if layer := next((each for each in nodes if each.role in ("dialog", "alertdialog", "menuitem", "option")), None):
         moves.append(Move(("Escape", identity(layer)), (Step(Gesture.PRESS, None, "Escape"),), 0.6, "Escape", 0.2))
     return moves

@@ -16,24 +16,7 @@ from reticle.model import Node
 PROMPT_ANSWER = "alpha"
 _PASSWORD = "Made-up-Pass-7!"
 _LONG_TEXT = "<b>Long</b> & \"quoted\" 'text' " + "wide " * 18 + "end"
-_WORDS = [
-    "alpha",
-    "bravo",
-    "cedar",
-    "delta",
-    "ember",
-    "fjord",
-    "grove",
-    "heron",
-    "indigo",
-    "juniper",
-    "kelp",
-    "lotus",
-    "maple",
-    "nectar",
-    "opal",
-    "pine",
-]
+_WORDS = "alpha bravo cedar delta ember fjord grove heron indigo juniper kelp lotus maple nectar opal pine".split()
 _SHAPES = {  # Two ordinary values and an edge.
     "time": ("09:30", "14:45", "23:59"),
     "date": ("2031-03-14", "2032-11-02", "2024-02-29"),
@@ -151,8 +134,11 @@ def variations(field: Node, occasion: str, harvested: list[str], shown: list[str
     """The values to try besides the first ordinary one. `shown` is text from the page."""
     shape, rules, type = shape_of(field), field.detail.rules, field.detail.type
     yield Value("second", ordinary(field, occasion, 1), 0.7)
+    if type == "range":  # It holds nothing beyond its ends.
+        yield from (Value(end, rules.get(end) or default, 0.4) for end, default in (("min", "0"), ("max", "100")))
+        return
     yield Value("edge", _SHAPES[shape][2], 0.05 if shape == "number" else 0.25)
-    if type not in ("range", "color"):
+    if type != "color":
         yield Value("empty", "", 0.4)
     if shape == "text":
         yield Value("blank", " ", 0.5)

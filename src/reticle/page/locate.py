@@ -8,7 +8,7 @@ from reticle.page.guard import signs_out, sounds_destructive
 
 CONTROL_ROLES = frozenset(
     """button link checkbox radio switch tab menuitem menuitemcheckbox menuitemradio option treeitem
-    textbox searchbox spinbutton slider combobox listbox""".split()  # noqa: SIM905
+    textbox searchbox spinbutton slider combobox listbox""".split()
 )
 _PARTICULARS = re.compile(r"[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}|(?<![\w])\w*\d[\w.,:]*")
 

@@ -21,7 +21,7 @@ _BODY_CHARS = 4000
 _REPLY_CHARS = 40_000
 _TYPES = """dom.added dom.removed dom.attr dom.text net.request net.pending net.stream route.change console.log
     console.info console.warn console.error error.uncaught anim.start anim.end state.change storage.change signal perf
-    dialog pop-up download load navigate input invalid""".split()  # noqa: SIM905
+    dialog pop-up download load navigate input invalid""".split()
 FILTERS = {each: (each,) for each in _TYPES} | {
     **{family: (f"{family}.",) for family in ("dom", "net", "route", "state", "storage")},
     "console": ("console.", "error."),
