@@ -2,6 +2,7 @@
 
 import difflib
 import json
+import math
 import os
 import re
 import secrets
@@ -20,6 +21,12 @@ def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     if len(found := dict(pairs)) < len(pairs):
         raise ValueError(f'the key "{Counter(key for key, _ in pairs).most_common(1)[0][0]}" is given twice')
     return found
+
+
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError(f"{text} is not a finite number")
+    return number
 
 
 def _keys(kind: inspect.Type, place: str = "$") -> Iterator[tuple[str, str]]:
@@ -55,7 +62,8 @@ def _advice(problem: str, kind: type) -> str:
 def read_json[T](path: str | Path, kind: type[T], what: str) -> T:
     """`what` says what the file should be, as in "a storage state"."""
     try:
-        plain = json.loads(Path(path).expanduser().read_bytes(), object_pairs_hook=_unique)
+        content = Path(path).expanduser().read_bytes()
+        plain = json.loads(content, object_pairs_hook=_unique, parse_float=_finite, parse_constant=_finite)
         return msgspec.convert(plain, kind)
     except OSError as error:
         raise UsageError(f"Cannot read {path}: {error.strerror}.") from None

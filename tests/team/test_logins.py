@@ -101,6 +101,13 @@ def test_each_build_can_have_its_own_state(builds):
     assert_found(result, "210 euros")
 
 
+def test_cookie_that_the_browser_refuses_is_named(builds):
+    cookies = [{"name": name, "value": "swordfish", "domain": "127.0.0.1"} for name in ("fine", "__Host-sid")]
+    Path("login.json").write_text(json.dumps({"cookies": cookies}))
+    with pytest.raises(reticle.UsageError, match="cookie '__Host-sid'"):
+        builds(BALANCE).compare(storage_state="login.json")
+
+
 def test_headers_go_to_the_builds_alone_and_into_no_output(builds, serve, command):
     other = serve(
         {"/*": Response("", headers={"Access-Control-Allow-Origin": "*", "Access-Control-Allow-Headers": "*"})}

@@ -37,6 +37,8 @@ def test_file_is_read_as_people_save_it(encoding):
         ('{"signIn": [{"fill": "Email"}]}', r"\$\.signIn\[0\]"),
         ('{"start": "/a"}', r"\$\.start"),
         ('{"start": [], "start": []}', "given twice"),
+        ('{"patience": Infinity}', "Infinity is not a finite number"),
+        ('{"reset": "make\\u0000"}', "reset command holds a NUL"),
         ('{"version": 2}', r"\$\.version"),
         ('{"headers": {"X-Key": "${NOT_SET_ANYWHERE}"}}', "NOT_SET_ANYWHERE"),
         ('{"viewport": "huge"}', "huge"),

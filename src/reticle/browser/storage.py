@@ -84,6 +84,21 @@ async def current_state(tab: Tab) -> StorageState:
     return (await current_login(tab, databases=False))[0]
 
 
+async def _set_cookies(tab: Tab, cookies: list[Cookie]) -> None:
+    try:
+        await tab.root.send("Storage.setCookies", browserContextId=tab.context, cookies=cookies)
+    except PageError as error:
+        if "Invalid cookie" not in str(error):
+            raise
+        if len(cookies) == 1:
+            raise UsageError(
+                f"The browser refuses the saved cookie {cookies[0].name!r} of {cookies[0].domain}. Its value may hold "
+                "a semicolon, or its name may ask for `secure`. Correct the storage state, or sign in again."
+            ) from None
+        for each in cookies:  # To find which.
+            await _set_cookies(tab, [each])
+
+
 async def wipe(tab: Tab, cookies: list[Cookie]) -> None:
     """Make the tab as good as new, apart from its caches of code, and give it `cookies`."""
     for id in list(tab.pages)[1:]:
@@ -104,7 +119,7 @@ async def wipe(tab: Tab, cookies: list[Cookie]) -> None:
     tab.members, tab.used_databases = {tab.id: None}, False
     await tab.root.send("Storage.clearCookies", browserContextId=tab.context)
     if cookies:
-        await tab.root.send("Storage.setCookies", browserContextId=tab.context, cookies=cookies)
+        await _set_cookies(tab, cookies)
 
 
 async def _open_blank(tab: Tab, origin: str) -> Frame:

@@ -12,6 +12,7 @@ from reticle.errors import ReticleError
 lazy from reticle.daemon import commands as tools
 lazy from reticle.daemon import shell
 lazy from reticle.report.wording import inert
+lazy from reticle.version import VERSION
 
 # Each command's module. Any other word is taken for a tool, whose call must not wait for these to be imported.
 COMMANDS = {
@@ -23,6 +24,7 @@ COMMANDS = {
 
 def parser(only: str | None = None) -> argparse.ArgumentParser:
     top = argparse.ArgumentParser(prog="reticle", description="Prove what a web app really does.")
+    top.add_argument("--version", action="version", version=f"%(prog)s {VERSION}")
     commands = top.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for module in [COMMANDS[only]] if only else dict.fromkeys(COMMANDS.values()):
         importlib.import_module(f"reticle.cli.{module}").register(commands)

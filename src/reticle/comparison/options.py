@@ -62,6 +62,9 @@ class Options:
             value = getattr(self, name)
             if value is not None and not value > 0:
                 raise UsageError(f"{name.replace('_', '-')} must be above zero, not {value}.")
+        for name in ("serve", "setup", "reset"):
+            if "\0" in (getattr(self, name) or ""):
+                raise UsageError(f"The {name} command holds a NUL character.")
         for path in (*self.start, *(each.open for each in self.sign_in if each.open)):
             if "://" in path.partition("?")[0] or path.startswith("//"):
                 raise UsageError(f"A start path is opened on every build, so it is a path such as /cart, not {path}.")
