@@ -2,6 +2,7 @@
 
 import shutil
 import tempfile
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from enum import StrEnum
@@ -83,11 +84,17 @@ def build(name: str, edits: Sequence[Table] = ()) -> Path:
 
 def _wait_for_start_page(url: str) -> None:
     """A dev server listens before it has compiled anything. Other pages still compile on demand."""
-    try:
-        with build_opener(ProxyHandler({})).open(url, timeout=corpus.START_TIMEOUT_S) as response:
-            response.read()
-    except HTTPError as error:
-        error.close()  # An error page is a build's own business.
+    for _ in range(100):
+        try:
+            with build_opener(ProxyHandler({})).open(url, timeout=corpus.START_TIMEOUT_S) as response:
+                response.read()
+                return
+        except HTTPError as error:
+            error.close()  # An error page is a build's own business.
+            return
+        except OSError:  # Vite opens its port once just to see whether it is free.
+            time.sleep(0.1)
+    raise CorpusError(f"{url} does not answer")
 
 
 @contextmanager

@@ -16,16 +16,16 @@ _ANSWER_S = 2.0  # How long past the deadline a page may take to say what it sho
 _RETRIES = 200
 
 
-async def settle(tab: Tab, *, patience_s: float, hints: bool, linger_s: float = 0) -> Snapshot:
+async def settle(tab: Tab, *, patience_s: float, hints: bool, linger_s: float = 0, grace_s: float = 0) -> Snapshot:
     """Run the page until nothing is pending, or for `patience_s` of real time.
 
     Page time moves only after a look at the network has found nothing that holds the page. `linger_s` asks for
     that much real quiet at the end, for news that no request of ours announces. Raises `TimeoutError` if the
-    page does not answer at all.
+    page does not answer at all, even `grace_s` later.
     """
     journal, deadline = tab.journal, time.monotonic() + patience_s
     skip, failures = False, 0
-    async with asyncio.timeout(patience_s + _ANSWER_S):
+    async with asyncio.timeout(patience_s + _ANSWER_S + grace_s):
         while True:
             if tab.crashed:
                 raise tab.session.ended or PageError("the page crashed")

@@ -95,8 +95,14 @@ class Driver:
 
     async def load(self, moment: Moment, path: str = "") -> Reading:
         """Open the start page, or `path`, with nothing left of earlier sequences."""
+        cold = self.build.visited and (not self.tab or self.tab.crashed)
+        reading = await self._load(moment, path)
+        return await self._load(moment, path) if cold and reading.snapshot.waiting_for else reading
+
+    async def _load(self, moment: Moment, path: str) -> Reading:
         with self.build:
             self.gate.permit = Permit.NONE  # The page that is leaving may still try to write.
+            used = self.tab
             tab = await self._fresh_tab()
             stored = self.build.jar.state.web_storage()
             await asyncio.wait(await tab.begin(None, replace(moment, writable=None), stored))
@@ -115,7 +121,8 @@ class Driver:
 
             limit_s = self.bench.patience_s if self.build.visited else self.bench.patience_s * _FIRST_LOAD_S / 10
             self.build.visited = True
-            return await self._read_after(tab, navigate, limit_s)
+            # A new tab has every script still to compile.
+            return await self._read_after(tab, navigate, limit_s, 0 if tab is used else 3 * self.bench.patience_s)
 
     async def prepare(self, node: Node | None, moment: Moment) -> Aim | None:
         """Begin a step, and find the point to do it at."""
@@ -150,11 +157,13 @@ class Driver:
                 "Check that it is running, and that its scheme and port are right."
             )
 
-    async def _read_after(self, tab: Tab, action: Callable[[], Awaitable[None]], limit_s: float) -> Reading:
+    async def _read_after(
+        self, tab: Tab, action: Callable[[], Awaitable[None]], limit_s: float, grace_s: float = 0
+    ) -> Reading:
         try:
             async with asyncio.timeout(limit_s):
                 await action()
-            snapshot = await self._settle(tab)
+            snapshot = await self._settle(tab, grace_s)
         except StepError as error:
             failed = Reading.failed(str(error))
             self.reading = failed if self.reading.problem else self.reading
@@ -184,11 +193,13 @@ class Driver:
         self.reading = self.bench.lines.read(snapshot, self.reading, exchanges, notices)
         return self.reading
 
-    async def _settle(self, tab: Tab) -> Snapshot:
+    async def _settle(self, tab: Tab, grace_s: float) -> Snapshot:
         listening = self.bench.habits.standing or any(map(is_stream, tab.journal.open.values())) or tab.sockets
         # What a write brings back over a stream or a long poll comes unannounced.
         linger_s = max(self.linger_s, 0.05 if listening and self.gate.permit in (Permit.GENTLE, Permit.ALL) else 0)
-        return await reader.settle(tab, patience_s=self.bench.patience_s, hints=self.leads, linger_s=linger_s)
+        return await reader.settle(
+            tab, patience_s=self.bench.patience_s, hints=self.leads, linger_s=linger_s, grace_s=grace_s
+        )
 
     def _frame_written(self, frame: Exchange) -> None:
         writes = self.gate.writes

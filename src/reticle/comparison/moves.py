@@ -109,15 +109,14 @@ def _shown_text(nodes: list[Node], field: int) -> list[str]:
     """Text to search for: from the rows of the longest lists, first those below the field at this index."""
     rows = defaultdict[tuple[bool, int], dict[str, None]](dict)
     for index, node in enumerate(nodes):
-        if node.role in ("text", "link", "button") and (words := _WORDS.search(node.name[:100])):
+        if node.role in ("text", "link") and (words := _WORDS.search(node.name[:100])):
             rows[index > field, node.slot][words[0]] = None
     ranked = sorted(rows, key=lambda each: (len(rows[each]) > 1, each[0], len(rows[each])), reverse=True)
     lists = [list(rows[each]) for each in ranked[:3]]
     if not lists:
         return []
-    first, last = lists[0][0], lists[0][-1]
-    texts = [last.split()[0][:5], first[:30].strip(), first[1:4].swapcase(), *(each[0][:5] for each in lists[1:3])]
-    return list(dict.fromkeys(texts))
+    first, starts = lists[0][0], [each[-1].split()[0][:5] for each in lists]
+    return list(dict.fromkeys([*starts[:2], first[:30].strip(), first[1:4].swapcase(), *starts[2:]]))
 
 
 def _query_change(query: str, url: str) -> tuple[object, ...]:
