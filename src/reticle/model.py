@@ -154,6 +154,7 @@ class Difference(Struct, frozen=True, kw_only=True, rename="camel", omit_default
     added: list[str]
     seen: int
     failed_at: str | None = None
+    source: str | None = None  # `file:line` in the candidate: of what changed, or else of the last step's control.
     tag: Tag | None = None
     recipe: Recipe | None = None
 

@@ -14,14 +14,17 @@ from reticle.browser.frame import Frame, call_with_element
 from reticle.browser.gestures import PREPARE
 from reticle.browser.probe import Moment
 from reticle.browser.recorder import Recorder
+from reticle.browser.resources import load_resource
 from reticle.browser.storage import StorageState
 from reticle.browser.tab import Tab, TabOptions
 from reticle.errors import BrowserError, PageError, Refusal, TabLost
 from reticle.model import Node, Notice
 from reticle.page.acts import Move, Prepared
-from reticle.page.facts import REF, Element, Found, Locator, PageText, Status, route_of
+from reticle.page.facts import REF, Element, Event, Found, Locator, PageText, Status, route_of
+from reticle.page.origins import HOT_UPDATE, Clue, Origins, StackFrame
 from reticle.page.outline import MAX_NODES, Branch, Span, nest, walk
 from reticle.page.redact import Redactor
+from reticle.page.state import Limits, StoreReading
 from reticle.page.tabs import Outline, Pulse, stale
 from reticle.page.timeline import MAX_BODY_BYTES
 
@@ -43,6 +46,8 @@ class LiveTab:
         self._elements: dict[str, tuple[Frame, int]] = {}
         self._stored: Json = {}
         self._heard = 0
+        self.watches_state = False
+        self._origins: tuple[Frame, Origins] | None = None
 
     @classmethod
     async def open(cls, browser: Browser, state: StorageState, numbers: Iterator[int], redact: Redactor) -> LiveTab:
@@ -141,7 +146,16 @@ class LiveTab:
                     continue
                 self.redact.learn(report["secrets"])
                 for at, type, data in report["changes"]:
+                    if type == "state.change":  # Only here is it known what `from` and `to` are the values of.
+                        key = f"{data['store']} {data['path']}"
+                        data |= {side: self.redact.data(data[side], key) for side in data.keys() & {"from", "to"}}
                     timeline.add(type, data, timeline.from_epoch(at))
+                for at, name, data, complete in report["signals"]:
+                    signal = {"name": name, "data": data} | ({} if complete else {"cut": True})
+                    timeline.add("signal", signal, timeline.from_epoch(at))
+                timeline.lost_until = max(timeline.lost_until, timeline.from_epoch(report["droppedAt"]))
+                self.watches_state = report["stores"] > 0 or (self.watches_state and frame is not asked[0])
+                pulse.loading |= report["working"]
                 for poll in report["polls"]:
                     timeline.polled(*poll)
                 log.notices += (Notice(*each) for each in report["notices"])
@@ -196,17 +210,54 @@ class LiveTab:
         return answer
 
     async def element(self, ref: str) -> Element:
-        return self._element(self.locate(ref)[0], await self.ask(ref, "facts"))
+        return await self._element(self.locate(ref)[0], await self.ask(ref, "facts"))
 
     async def inspect(self, ref: str) -> tuple[Element, Json]:
         more = await self.ask(ref, "inspect")
-        return self._element(self.locate(ref)[0], more.pop("facts")), more
+        return await self._element(self.locate(ref)[0], more.pop("facts")), more
+
+    async def state(self, store: str | None, path: str, limits: Limits) -> list[StoreReading]:
+        async with self.answering():
+            frames = await self._shown_frames()
+            found = [each for frame in frames for each in await self._call(frame, "state", store, path, limits)]
+        return msgspec.convert(found, list[StoreReading])
+
+    async def component(self, ref: str, name: str, path: str, limits: Limits) -> list[StoreReading]:
+        return msgspec.convert(await self.ask(ref, "component", name, path, limits), list[StoreReading])
+
+    async def capabilities(self) -> dict[str, list[Any]]:
+        async with self.answering():
+            return dict(await self._call(self.top(), "capabilities"))
+
+    async def source_of(self, event: Event) -> str:
+        """A line of an earlier document has none: its scripts may have changed since."""
+        if not event.frames or self.tab.id not in self.tab.frames or event.seq < self._last_load():
+            return ""
+        updates = sum(each.seq < event.seq for each in self._hot_updates())
+        return await self._sources().of_stack([StackFrame(*each) for each in event.frames], updates)
+
+    def _last_load(self) -> int:
+        return max((each.seq for each in self.timeline.events if each.type == "load" and each.data["top"]), default=0)
+
+    def _hot_updates(self) -> list[Event]:
+        loaded = self._last_load()
+        lines = (each for each in self.timeline.events if each.seq > loaded and each.type == "console.log")
+        return [each for each in lines if HOT_UPDATE.match(each.data["text"])]
+
+    def _sources(self) -> Origins:
+        if self._origins is None or self._origins[0] is not self.top():
+            self._origins = self.top(), Origins(self.timeline.url, self.load_resource)
+        self._origins[1].updates = len(self._hot_updates())
+        return self._origins[1]
+
+    async def load_resource(self, url: str) -> str | None:
+        return await load_resource(self.top(), url)
 
     async def focused(self) -> Element | None:
         async with self.answering():
             for frame in reversed(await self._shown_frames()):
                 if (facts := await self._call(frame, "focused")) and facts["tag"] != "iframe":
-                    return self._element(frame, facts)
+                    return await self._element(frame, facts)
         return None
 
     async def status(self) -> Status:
@@ -216,7 +267,7 @@ class LiveTab:
     async def find(
         self, locator: Locator, *, limit: int, attrs: list[str] | None = None, pointer: bool = False
     ) -> Found:
-        found = Found(elements=[])
+        found = Found(elements=[], named=not locator.component)
         options = {"self": locator.self, "limit": limit, "attrs": attrs or [], "pointer": pointer}
         async with self.answering():
             for frame, scope in await self._scopes(locator.scope):
@@ -224,7 +275,8 @@ class LiveTab:
                 found.count += part["count"]
                 found.shown += part["shown"]
                 found.scoped |= part["scoped"]
-                found.elements += (self._element(frame, each) for each in part["elements"])
+                found.named |= part["named"]
+                found.elements += [await self._element(frame, each) for each in part["elements"]]
         found.elements = sorted(found.elements, key=lambda each: not each.visible)[:limit]
         return found
 
@@ -244,6 +296,7 @@ class LiveTab:
             any(each.scoped for each in parts),
             all(each.blank for each in parts),
             any(each.virtualized for each in parts),
+            max((each.unseen for each in parts), default=""),
         )
 
     async def outline(self, scope: str, *, interactive: bool) -> Outline:
@@ -313,7 +366,9 @@ class LiveTab:
             self._elements[refs[number]] = frame, number
         return refs[number]
 
-    def _element(self, frame: Frame, facts: Json) -> Element:
+    async def _element(self, frame: Frame, facts: Json) -> Element:
         element = msgspec.convert(facts, Element)
         element.node.frame, element.ref = frame.id, self._name(frame, element.node.ref)
+        if clues := facts.get("clues"):
+            element.source = await self._sources().of_element(msgspec.convert(clues, list[Clue]))
         return element

@@ -6,7 +6,8 @@ from contextlib import suppress
 
 from reticle.browser.cdp import Json, Session
 from reticle.browser.journal import Journal, console_text
-from reticle.page.facts import Call, Event, route_of
+from reticle.page.facts import Call, Event
+from reticle.page.origins import frames_of
 from reticle.page.settle import Habits, is_stream
 from reticle.page.timeline import MAX_ENTRIES, Timeline
 
@@ -64,7 +65,7 @@ class Recorder(Journal):
     def _document_loaded(self, event: Json) -> None:
         frame = event["frame"]
         url = frame.get("unreachableUrl") or frame["url"] + frame.get("urlFragment", "")
-        self.add("load", {"url": url})
+        self.add("load", {"url": url, "top": "parentId" not in frame})
         if "parentId" not in frame:
             self._top_frame = frame["id"]
             self.senders = {each for each in self.senders if isinstance(each, Session)}
@@ -127,7 +128,7 @@ class Recorder(Journal):
     def _console_called(self, event: Json) -> None:
         if event["type"] not in ("endGroup", "clear"):
             data = {"text": console_text(event["args"])[:20_000]}
-            self.add(f"console.{_LEVELS.get(event['type'], 'log')}", data | _place(event))
+            self.add(f"console.{_LEVELS.get(event['type'], 'log')}", data).frames = _frames(event)
 
     def _error_thrown(self, event: Json) -> None:
         details = event["exceptionDetails"]
@@ -135,7 +136,8 @@ class Recorder(Journal):
         data = {"text": console_text([thrown]) if thrown else details["text"]}
         if "\n" in thrown.get("description", ""):
             data["stack"] = thrown["description"]
-        self._errors[details["exceptionId"]] = self.add("error.uncaught", data | _place(details))
+        error = self._errors[details["exceptionId"]] = self.add("error.uncaught", data)
+        error.frames = [*frames_of(data.get("stack", ""))] or _frames(details)
         if len(self._errors) > MAX_ENTRIES:
             del self._errors[next(iter(self._errors))]
 
@@ -144,6 +146,6 @@ class Recorder(Journal):
             self.timeline.events.remove(self._errors.pop(event["exceptionId"]))
 
 
-def _place(event: Json) -> dict[str, str]:
-    frame = next((each for each in event.get("stackTrace", {}).get("callFrames", ()) if each["url"]), None)
-    return {"source": f"{route_of(frame['url'])}:{frame['lineNumber'] + 1}"} if frame else {}
+def _frames(event: Json) -> list[tuple[str, int, int]]:
+    frames = event.get("stackTrace", {}).get("callFrames", ())
+    return [(each["url"], each["lineNumber"], each["columnNumber"]) for each in frames[:20] if each["url"]]

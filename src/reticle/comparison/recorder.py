@@ -19,6 +19,7 @@ from reticle.comparison.gate import Permit
 from reticle.comparison.lane import CANDIDATE, REFERENCE, Lane, Turn
 from reticle.comparison.photos import Photo, stands_on, take_photos
 from reticle.comparison.reading import Lines, Reading
+from reticle.comparison.sources import has_sources, source_of
 from reticle.comparison.tally import Tally
 from reticle.comparison.witness import Witness
 from reticle.errors import BrowserError
@@ -28,6 +29,7 @@ from reticle.page.redact import REDACTED, Redactor, is_secret_field
 
 _MOST_CHANGES = 500
 _MOST_LINES = 50
+_MOST_TRACED = 5
 _LONGEST_LINE = 400
 
 
@@ -36,6 +38,7 @@ class _Record:
     turn: Turn
     spots: list[Spot]  # In the turn's own readings.
     pictures: list[Picture | None]
+    source: str = ""
 
 
 def _same_lines(finding: Finding, turn: Turn) -> list[Spot]:
@@ -63,6 +66,7 @@ class Recorder(Witness):
         self._changes = defaultdict[Finding, dict[str, str]](dict)
         self._records: dict[Finding, _Record] = {}
         self._photos = WeakKeyDictionary[Turn, list[Photo | None]]()
+        self._sources = WeakKeyDictionary[Turn, dict[Spot, str]]()
         self._unexplained = WeakKeyDictionary[Turn, dict[Spot, None]]()
         self._planned = WeakKeyDictionary[Turn, None]()
         self._atlas = Atlas()
@@ -91,21 +95,28 @@ class Recorder(Witness):
             changes.setdefault(*change_at(turn.step, pair, spot, self._redact))
 
     async def suspected(self, lane: Lane, turn: Turn) -> None:
-        if self._pictures and turn.wrote and stands_on(lane, turn):
+        if turn.wrote and stands_on(lane, turn):
             suspects = list(self._unexplained.get(turn) or spots(turn.reference, turn.readings[CANDIDATE]))
-            self._photos[turn] = await take_photos(lane, turn, suspects)
+            if self._pictures:
+                self._photos[turn] = await take_photos(lane, turn, suspects)
+            if await has_sources(lane):
+                self._sources[turn] = {each: await source_of(lane, turn, [each]) for each in suspects[:_MOST_TRACED]}
 
     async def found(self, lane: Lane, finding: Finding, turn: Turn) -> None:
         record = self._records[finding] = _Record(turn, _same_lines(finding, turn), [None, None])
         photos, shown = self._photos.get(turn), record.spots
         # A write is never repeated for the sake of a picture, and a page that hangs would give none.
         hangs = any(each.snapshot.waiting_for or "effects failed" in each.problem for each in turn.readings)
-        if self._pictures and not photos:
+        record.source = next(filter(None, map(self._sources.get(turn, {}).get, shown)), "")
+        traces = not (record.source or hangs) and await has_sources(lane)
+        if traces or (self._pictures and not photos):
             with suppress(BrowserError):
                 if not (stands_on(lane, turn) or turn.wrote or hangs):
                     turn = await lane.run(turn.steps, Permit.NONE)
                     shown = _same_lines(finding, turn)
-                if stands_on(lane, turn):
+                if stands_on(lane, turn) and traces:
+                    record.source = await source_of(lane, turn, shown)
+                if stands_on(lane, turn) and self._pictures and not photos:
                     photos = await take_photos(lane, turn, shown)
         if photos:
             record.pictures = [photo.outlining(shown, side) if photo else None for side, photo in enumerate(photos)]
@@ -121,7 +132,9 @@ class Recorder(Witness):
 
     def difference(self, finding: Finding) -> Difference:
         steps = tuple(self._steps(finding)) if finding in self._records else ()
-        return replace(finding.difference(self._redact), recipe=Recipe(steps, self._changes[finding]))
+        source = self._redact(self._records[finding].source) if finding in self._records else ""
+        recipe = Recipe(steps, self._changes[finding])
+        return replace(finding.difference(self._redact), source=source or None, recipe=recipe)
 
     def accepted(self) -> list[Difference]:
         """The accepted changes that were met."""

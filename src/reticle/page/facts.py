@@ -67,8 +67,8 @@ class Element(Struct, rename="camel"):
     painted: bool
     in_viewport: bool
     receives_pointer: bool
-    source: str  # `file:line:column`, or empty.
     attrs: dict[str, str]
+    source: str = ""  # A place, as `page.origins` gives it.
     ref: str = ""  # Tab-wide, unlike the node's.
 
 
@@ -79,6 +79,7 @@ class Found(Struct):
     shown: int = 0
     scoped: bool = False  # Its scope exists.
     elements: list[Element] = []
+    named: bool = True  # False if it asks for a component, and the page shows no components' names.
 
 
 class PageText(Struct):
@@ -87,6 +88,11 @@ class PageText(Struct):
     scoped: bool = False
     blank: bool = True
     virtualized: bool = False  # A list says that it has more rows than are mounted.
+    unseen: str = ""  # A kind of region that this tab cannot read.
+
+    @property
+    def blind(self) -> str:
+        return self.unseen or "virtualized-unmounted" * self.virtualized
 
 
 class Status(Struct):
@@ -101,6 +107,7 @@ class Event(Struct):
     type: str
     data: dict[str, Any]
     act: int  # The number of the last act before it.
+    frames: list[tuple[str, int, int]] = []  # A console line's stack: URL, line and column.
 
 
 class Call(Struct, eq=False):

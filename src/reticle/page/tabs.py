@@ -10,8 +10,9 @@ from typing import Any, Protocol
 from reticle.errors import Refusal
 from reticle.model import Node
 from reticle.page.acts import Move, Prepared
-from reticle.page.facts import Element, Found, Locator, PageText, Status
+from reticle.page.facts import Element, Event, Found, Locator, PageText, Status
 from reticle.page.outline import Branch
+from reticle.page.state import Limits, StoreReading
 from reticle.page.timeline import Timeline
 
 
@@ -45,8 +46,16 @@ class Readable(Protocol):
 
     async def text(self, scope: str = "", *, own: bool = False) -> PageText: ...
 
+    async def state(self, store: str | None, path: str, limits: Limits) -> list[StoreReading]:
+        """An entry for every store. Only those that `store` allows are read."""
+
+    async def source_of(self, event: Event) -> str:
+        """The place of a console line or an error, as `page.origins` gives it."""
+
 
 class AgentTab(Readable, Protocol):
+    watches_state: bool  # It knows of a store.
+
     @property
     def lost(self) -> bool: ...
 
@@ -71,7 +80,12 @@ class AgentTab(Readable, Protocol):
     async def element(self, ref: str) -> Element: ...
 
     async def inspect(self, ref: str) -> tuple[Element, dict[str, Any]]:
-        """An element, with its box, styles and scroll position."""
+        """An element, with its box, styles, scroll position and components."""
+
+    async def component(self, ref: str, name: str, path: str, limits: Limits) -> list[StoreReading]:
+        """The props and state of a component around an element, if one can be seen."""
+
+    async def capabilities(self) -> dict[str, list[Any]]: ...
 
     async def focused(self) -> Element | None: ...
 

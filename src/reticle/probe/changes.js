@@ -4,11 +4,11 @@ import { listen, real, wrap } from "./builtins.js";
 import { squeeze } from "./names.js";
 
 const MAX_CHANGES = 300;
-/** @type {[at: number, type: string, data: Record<string, string>][]} */
+/** @type {[at: number, type: string, data: Record<string, unknown>][]} */
 export const changes = [];
 
-/** @param {string} type @param {Record<string, string>} data */
-function noteChange(type, data) {
+/** @param {string} type @param {Record<string, unknown>} data */
+export function noteChange(type, data) {
   if (changes.push([real.Date.now(), type, data]) > MAX_CHANGES) changes.shift();
 }
 

@@ -1,13 +1,16 @@
 // The probe's entry point in an agent's tab, which keeps real time.
 
 import { activity, quiet, renderedFrame, scriptless, shadowRoots } from "./activity.js";
+import { declared, offerAppCalls } from "./app.js";
 import { listen, real } from "./builtins.js";
 import { changes, watchChanges } from "./changes.js";
+import { componentsAround } from "./frameworks.js";
 import { elementAt, focusField } from "./gestures.js";
 import { probe } from "./main.js";
 import { readOutline, readStatus, readText } from "./outline.js";
-import { controlAround, factsFor, findElements, rowFor, surroundings } from "./query.js";
+import { controlAround, factsFor, findElements, rowFor, surroundings, traced } from "./query.js";
 import { elementOf, refOf } from "./refs.js";
+import { listenForRedux, noteStateChanges, readComponent, readStores } from "./stores.js";
 import { noteAct, polls, scheduledSince, trackTimers } from "./timers.js";
 
 const SHOWN_STYLES = "display position color backgroundColor fontSize fontWeight opacity cursor zIndex".split(" ");
@@ -32,6 +35,7 @@ async function takePulse(since, acting) {
   }
   activity.silent = [...activity.silent, ...activity.unanswered.splice(0)];
   activity.requested.length = 0;
+  const stores = noteStateChanges(acting);
   const now = real.Date.now();
   const { due, ticking } = scheduledSince(since);
   const animations = document.getAnimations().filter((each) => each.playState === "running");
@@ -41,6 +45,10 @@ async function takePulse(since, acting) {
   const passwords = /** @type {NodeListOf<HTMLInputElement>} */ (document.querySelectorAll("input[type=password]"));
   return {
     busy,
+    working: declared.working > 0,
+    stores,
+    signals: declared.signals.splice(0),
+    droppedAt: declared.droppedAt,
     due: [...due, ...animationEnds.filter(Number.isFinite)],
     ticking: ticking || animations.length > 0,
     changes: changes.splice(0),
@@ -51,7 +59,7 @@ async function takePulse(since, acting) {
   };
 }
 
-function focusedElement() {
+export function focusedElement() {
   let element = document.activeElement;
   for (let inner = element; inner; inner = (inner.shadowRoot ?? shadowRoots.get(inner))?.activeElement ?? null) {
     element = inner;
@@ -60,10 +68,10 @@ function focusedElement() {
 }
 
 /** @param {any} element @returns {HTMLFormElement | null} */
-const formAround = (element) => element.form ?? element.closest("form");
+export const formAround = (element) => element.form ?? element.closest("form");
 
 /** @param {HTMLFormElement | null} form @returns {any} */
-const submitterOf = (form) => [...(form?.elements ?? [])].find((each) => each.matches(":is(button, input):default:not(:checked)"));
+export const submitterOf = (form) => [...(form?.elements ?? [])].find((each) => each.matches(":is(button, input):default:not(:checked)"));
 
 /** @param {(element: any, ...rest: any[]) => unknown} use */
 const withElement = (use) => (/** @type {number} */ ref, /** @type {unknown[]} */ ...rest) => {
@@ -71,23 +79,30 @@ const withElement = (use) => (/** @type {number} */ ref, /** @type {unknown[]} *
   return element ? (use(element, ...rest) ?? true) : null;
 };
 
+/** What a live tab watches, beyond what a comparison does. */
+export function watchLive() {
+  trackTimers();
+  watchChanges();
+  listenForRedux();
+  offerAppCalls();
+  for (const type of ["click", "keydown"]) listen(window, type, (event) => (lastInput = event));
+  listen(window, "scroll", () => activity.tasks++);
+}
+
 const startProbe = probe.start;
 Object.assign(probe, {
   /** @type {typeof startProbe} */
-  start: (moment, stored) =>
-    startProbe(moment, stored, () => {
-      trackTimers();
-      watchChanges();
-      for (const type of ["click", "keydown"]) listen(window, type, (event) => (lastInput = event));
-      listen(window, "scroll", () => activity.tasks++);
-    }),
+  start: (moment, stored) => startProbe(moment, stored, watchLive),
+  state: readStores,
+  component: withElement(readComponent),
+  capabilities: () => declared.capabilities,
   pulse: takePulse,
   outline: readOutline,
   status: readStatus,
   text: readText,
   find: findElements,
   surroundings,
-  facts: withElement((element) => factsFor(element)),
+  facts: withElement((element) => traced(element)),
   focused() {
     const element = focusedElement();
     return element && factsFor(element);
@@ -97,7 +112,8 @@ Object.assign(probe, {
     const style = /** @type {any} */ (real.styleOf(element));
     const { scrollTop, scrollLeft, scrollHeight, scrollWidth } = element;
     return {
-      facts: factsFor(element, [], true),
+      facts: traced(element, factsFor(element, [], true)),
+      components: componentsAround(element).map((each) => each.name),
       box: { x, y, width, height },
       styles: Object.fromEntries(SHOWN_STYLES.map((name) => [name, style[name]])),
       scroll: { top: scrollTop, left: scrollLeft, height: scrollHeight, width: scrollWidth },

@@ -2,13 +2,14 @@
 
 import { shadowRoots } from "./activity.js";
 import { real } from "./builtins.js";
+import { cluesFor, componentsAround } from "./frameworks.js";
 import { parentOf, pointOn } from "./gestures.js";
 import { handlersOf } from "./listeners.js";
 import { FIELDS, FLAG, PRESSABLE, fallbackName, givenName, roleOf, squeeze, statesOf, valueOf } from "./names.js";
 import { elementOf, refOf } from "./refs.js";
 import { detailOf, readTree } from "./tree.js";
 
-/** @typedef {Partial<Record<"role" | "name" | "text" | "label" | "placeholder" | "testid" | "alt", string>>} Locator */
+/** @typedef {Partial<Record<"role" | "name" | "text" | "label" | "placeholder" | "testid" | "alt" | "component", string>>} Locator */
 
 export const LIVE_REGIONS = new Set(["alert", "status", "log"]);
 const NAMED_BY_CONTENT = new Set([...LIVE_REGIONS, "heading", "cell", "columnheader", "row", "listitem", "tooltip", ""]);
@@ -118,10 +119,14 @@ export function factsFor(element, attrs = [], pointer = false, visible = isShown
     painted: visible && isRendered(element, true),
     inViewport: visible && x < innerWidth && y < innerHeight && x + width > 0 && y + height > 0,
     receivesPointer: pointer && visible && pointOn(element, false).x !== undefined,
-    source: element.closest("[data-reticle-source]")?.getAttribute("data-reticle-source") ?? "",
     attrs: Object.fromEntries(present.map((name) => [name, element.getAttribute(name)])),
   };
 }
+
+const MOST_TRACED = 50;
+
+/** Facts with what is known of the element's source. @param {Element} element @param {object} facts */
+export const traced = (element, facts = factsFor(element)) => ({ ...facts, clues: cluesFor(element) });
 
 /** @param {string | null} text @param {string} part */
 const mentions = (text, part) => squeeze(text).toLowerCase().includes(squeeze(part).toLowerCase());
@@ -151,7 +156,7 @@ function showsText(element, text) {
 }
 
 /** @param {Element} element @param {Locator} locator */
-function fits(element, { role, name, text, label, placeholder, testid, alt }) {
+function fits(element, { role, name, text, label, placeholder, testid, alt, component }) {
   if (testid && testidOf(element) !== testid) return false;
   if (role && roleOf(element) !== role) return false;
   if (placeholder && !mentions(element.getAttribute("placeholder"), placeholder)) return false;
@@ -160,6 +165,11 @@ function fits(element, { role, name, text, label, placeholder, testid, alt }) {
   if (text && !mentions(captionOf(element), text)) return false;
   if (name && !role && !roleOf(element)) return false;
   if (name && accessibleName(element, roleOf(element)) !== squeeze(name)) return false;
+  if (component) {
+    // Alone, a component means its outermost elements. With other terms, anything in it.
+    const alone = !(role || name || text || label || placeholder || testid || alt);
+    if (!componentsAround(element).some((each) => each.name === component && (each.outermost || !alone))) return false;
+  }
   return !element.closest("head, script, style, noscript");
 }
 
@@ -178,7 +188,7 @@ export function controlAround(element) {
 export function findElements(locator, { scope, self, limit, attrs, pointer }) {
   const roots = rootsOf(scope);
   let matches = (self ? roots : roots.flatMap((root) => elementsIn(root))).filter((each) => fits(each, locator));
-  if (locator.text && !self && Object.keys(locator).length === 1) {
+  if (locator.text && !self && Object.keys(locator).every((each) => each === "text" || each === "component")) {
     // Every ancestor has the text too. What is meant is the innermost, or the control that it names.
     const outer = new Set(matches.map((each) => each.parentElement ?? /** @type {any} */ (each.parentNode).host));
     matches = [...new Set(matches.filter((each) => !outer.has(each)).map(controlAround))];
@@ -190,7 +200,11 @@ export function findElements(locator, { scope, self, limit, attrs, pointer }) {
     count: matches.length,
     shown: shown.size,
     scoped: roots.length > 0,
-    elements: ordered.slice(0, limit).map((each) => factsFor(each, attrs, pointer, shown.has(each))),
+    named: !locator.component || elementsIn(document).some((each) => componentsAround(each).length),
+    elements: ordered.slice(0, limit).map((each, index) => {
+      const facts = factsFor(each, attrs, pointer, shown.has(each));
+      return index < MOST_TRACED ? traced(each, facts) : facts;
+    }),
   };
 }
 

@@ -59,6 +59,7 @@ def comment(head: Sequence[str], items: Sequence[str], tail: Sequence[str], noun
 def _difference(number: int, difference: Difference) -> str:
     lines = [line if style else f"  {line}" for style, line in difference_lines(difference, _MOST_LINES)]
     facts = [f"id {code(difference.id)}", f"seen in {count(difference.seen, 'sequence')}", difference.tag]
+    facts.append(difference.source and code(difference.source))
     about = " · ".join(filter(None, facts))
     return f"#### {number}. {code(headline(difference))}\n\n{block(lines, 'diff')}\n\n<sub>{about}</sub>"
 

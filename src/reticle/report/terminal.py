@@ -47,6 +47,8 @@ def _lines(result: Result) -> Iterator[tuple[str, str]]:
         yield "", ""
         yield "title", f"{number}. {each.kind}{tag}, seen in {count(each.seen, 'sequence')} (id {each.id})"
         yield from ((style, f"   {line}") for style, line in difference_lines(each, _SHOWN_LINES))
+        if each.source:
+            yield "aside", f"   at {each.source}"
     if (more := len(result.differences) - _SHOWN_DIFFERENCES) > 0:
         yield "aside", f"… and {count(more, 'more difference')}; --json or --report lists them all."
     asides = {

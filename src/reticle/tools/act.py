@@ -8,6 +8,7 @@ from msgspec import Meta, Struct, field
 from reticle.arguments import parse
 from reticle.errors import Refusal, TabLost
 from reticle.page.acts import GESTURES
+from reticle.page.origins import short
 from reticle.page.outline import cut
 from reticle.tools.judge import Claim, Judgement, judge, judge_after_reload, survives_reload
 from reticle.tools.sessions import Session
@@ -94,7 +95,7 @@ def _source(place: str) -> Json | None:
     match place.rsplit(":", 2):
         case [file, line, column] if line.isdecimal() and column.isdecimal():
             return {"file": file, "line": int(line), "column": int(column)}
-    return None
+    return {"file": place} if place else None
 
 
 async def _steps(context: Context, args: Act) -> Json:
@@ -190,6 +191,8 @@ async def act_and_wait(context: Context, args: ActAndWait) -> Json:
         done.judgement = judgement
         _announce(context, done)
         reply = judgement.fields() | {"since": done.since} | notices(session, done.since)
+        if done.element and not judgement.passed and "source" not in reply:
+            reply |= present(source=short(done.element.source))
         if args.verbose or not judgement.passed:
             trace = Counter(each.type for each in session.tab.timeline.since(done.since))
             reply |= {

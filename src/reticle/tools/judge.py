@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from reticle.errors import Refusal, TabLost
 from reticle.page.outline import cut
 from reticle.tools.sessions import Session
-from reticle.tools.tool import Json, present
+from reticle.tools.tool import Json, encode, present
 from reticle.tools.waiting import watch
 from reticle.verdicts.agree import Agree
 from reticle.verdicts.claim import Outcome, Predicate, Scene
@@ -48,6 +48,7 @@ class Judgement:
     window: Window
     redact: Callable[[str], str]
     prevented: bool = False
+    watches_state: bool = True
 
     @property
     def passed(self) -> bool:
@@ -82,7 +83,22 @@ class Judgement:
                 :_MOST
             ],
             route=routes and self._short(routes[-1]),
+            signals=[self._short(each.data["name"]) for each in window.events("signal")[:_MOST]],
+            stateDiffs=self._state_diffs(),
+            stateUnwatched=window.gesture and not self.watches_state,
         )
+
+    def _state_diffs(self) -> list[Json]:
+        """From each path's first value to its last."""
+        diffs: dict[tuple[str, str], Json] = {}
+        for each in self.window.events("state."):
+            diff = diffs.setdefault((each.data["store"], each.data["path"]), dict(each.data))
+            diff.pop("to", None)
+            diff |= {"to": each.data["to"]} if "to" in each.data else {}
+        return [
+            {key: value if len(text := encode(value)) <= 200 else self._short(text) for key, value in each.items()}
+            for each in list(diffs.values())[:_MOST]
+        ]
 
     def errors(self) -> list[str]:
         return [each.data["text"] for each in self.window.events("console.", "error.") if level_of(each) == "error"]
@@ -143,7 +159,7 @@ async def judge(
         events_lost=timeline.lost_until >= min(caused_since, scene.since),
         unread=next((str(each) for each in window.writes if each.ok and each.response is None), ""),
     )
-    return Judgement(decide(facts), facts, claim, window, session.redact, watched.pending.prevented)
+    return Judgement(decide(facts), facts, claim, window, session.redact, watched.pending.prevented, tab.watches_state)
 
 
 async def judge_after_reload(session: Session, first: Judgement, timeout_ms: int) -> Judgement:

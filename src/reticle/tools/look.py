@@ -4,14 +4,30 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta
 
+from reticle.errors import Refusal
 from reticle.files import nearest
 from reticle.page.facts import Element, parse_locator, route_of, states_of
+from reticle.page.origins import short
 from reticle.page.outline import MAX_NODES, Entry, cut, delta, entries, render, shown_value
 from reticle.page.redact import REDACTED, Redactor, is_secret_field
 from reticle.tools.sessions import Session
 from reticle.tools.tool import Context, Json, PageArgs, about, present
+from reticle.verdicts.shown import UNNAMED
 
-_LOCATOR_FIELDS = ("by", "value", "role", "name", "text", "label", "placeholder", "testid", "alt", "scope", "self")
+_LOCATOR_FIELDS = (
+    "by",
+    "value",
+    "role",
+    "name",
+    "text",
+    "label",
+    "placeholder",
+    "testid",
+    "alt",
+    "scope",
+    "self",
+    "component",
+)
 _MOST_UNREAD = 50
 _REMEMBERED_LOOKS = 20
 
@@ -32,6 +48,7 @@ class Find(PageArgs, frozen=True):
     placeholder: str | None = None
     testid: str | None = None
     alt: str | None = None
+    component: str | None = None
     scope: str | None = None
     self: bool | None = None
     attrs: tuple[str, ...] = ()
@@ -101,7 +118,7 @@ def describe(element: Element, redact: Redactor) -> Json:
     }
     known = {"ref": element.ref, "role": cut(node.role, 20), "name": cut(redact(node.name), 120)}
     rest = {"states": states_of(node), "visible": element.visible}
-    return known | present(value=value) | rest | present(source=element.source.rpartition(":")[0], attrs=attrs)
+    return known | present(value=value) | rest | present(source=short(element.source), attrs=attrs)
 
 
 async def miss_hint(session: Session, role: str, name: str) -> Json:
@@ -122,6 +139,8 @@ async def find(context: Context, args: Find) -> Json:
 
     async def read() -> Json:
         found = await session.tab.find(locator, limit=0 if args.count_only else args.limit, attrs=[*args.attrs])
+        if not found.named:
+            raise Refusal(UNNAMED, "Use a role, text or test id.")
         reply: dict[str, Any] = {"count": found.count} | present(scopeMissing=not found.scoped)
         if args.count_only:
             return reply
@@ -138,8 +157,11 @@ async def find(context: Context, args: Find) -> Json:
 
 
 async def element(context: Context, args: One) -> Json:
-    """One element, with its `tag`, `box`, `styles`, `scroll` and whether it is `occluded`."""
+    """One element, with its `tag`, `box`, `styles`, `scroll`, whether it is `occluded`, and in a dev build its
+    `component`."""
     async with context.sessions.use(args.session_id) as session:
         found, more = await session.steadily(lambda: session.tab.inspect(args.ref))
         occluded = found.in_viewport and not found.receives_pointer
+        if stack := [cut(each, 80) for each in dict.fromkeys(more.pop("components"))][:12]:
+            more["component"] = {"componentStack": stack} | present(source=short(found.source))
         return describe(found, session.redact) | {"tag": found.tag, "occluded": occluded} | more

@@ -9,6 +9,7 @@ from msgspec import field
 from reticle.arguments import unknown
 from reticle.page.calls import parse_body
 from reticle.page.facts import Call, Event
+from reticle.page.origins import short
 from reticle.page.outline import cut
 from reticle.page.redact import Redactor
 from reticle.page.timeline import MAX_ENTRIES, Timeline
@@ -19,6 +20,7 @@ from reticle.verdicts.happened import Level, call_fits, level_of
 
 _BODY_CHARS = 4000
 _REPLY_CHARS = 40_000
+_MOST_TRACED = 50
 _TYPES = """dom.added dom.removed dom.attr dom.text net.request net.pending net.stream route.change console.log
     console.info console.warn console.error error.uncaught anim.start anim.end state.change storage.change signal perf
     dialog pop-up download load navigate input invalid""".split()
@@ -158,6 +160,8 @@ async def console(context: Context, args: Console) -> Json:
         every = [each for each in timeline.since(0, "console.", "error.") if args.covers(each)]
         found = [each for each in every if args.level in (None, level_of(each))]
         shown = [{"level": level_of(each)} | _bounded(each.data, session.redact, 1000) for each in found[-args.limit :]]
+        for line, event in zip(reversed(shown), reversed(found[-_MOST_TRACED:]), strict=False):
+            line |= present(source=short(await session.tab.source_of(event)))
         hint = not found and every and {"totalInWindow": len(every), "byLevel": Counter(map(level_of, every))}
         return _newest("logs", shown, len(found), timeline) | present(hint=hint)
 

@@ -1,6 +1,6 @@
 """The one table of tools, behind MCP, the Python API and the reference."""
 
-from reticle.tools import act, catalogue, compare, lease, look, observe, tabs
+from reticle.tools import act, catalogue, compare, lease, look, observe, state, tabs
 from reticle.tools.tool import Action, PageArgs, Tool
 
 INSTRUCTIONS = """\
@@ -20,11 +20,13 @@ _TOOLS = [
     Tool(
         "reticle_look",
         "Read the page. page (default): an outline with refs; mode interactive lists only controls. "
-        "find: elements by role and name, text, label or testid. element: one ref in detail.",
+        "find: elements by role and name, text, label or testid. element: one ref in detail. "
+        "state: the app's stores, or a ref's component.",
         {
             "page": Action(look.Page, look.page),
             "find": Action(look.Find, look.find, {"testId": "testid"}),
             "element": Action(look.One, look.element),
+            "state": Action(state.State, state.state),
         },
         default="page",
         read_only=True,
@@ -46,8 +48,8 @@ _TOOLS = [
         "reticle_assert",
         "Get a verdict on a predicate, now (default) or with wait. Only verified 'yes' passes. A predicate is "
         "{kind,...}: text{contains,absent,scope} element{role,name,testid,state,value,absent} route{pathname} "
-        "net{method,urlContains,status,count,bodyMatches} console{level,absent} allOf/anyOf{predicates} "
-        "not{predicate}. More in reticle_tools.",
+        "net{method,urlContains,status,count,bodyMatches} console{level,absent} state{path,equals} "
+        "allOf/anyOf{predicates} not{predicate}. More in reticle_tools.",
         {
             "now": Action(act.Assert, act.assert_now, _PREDICATE),
             "wait": Action(act.Assert, act.assert_wait, _PREDICATE),
@@ -97,6 +99,12 @@ _TOOLS = [
         listed=False,
     ),
     Tool(
+        "reticle_capabilities",
+        "List the test ids, signals, stores and flows that the app registered.",
+        {"": Action(PageArgs, state.capabilities)},
+        listed=False,
+    ),
+    Tool(
         "reticle_lease",
         "Get a tab with cookies and storage of its own, or release one.",
         {"acquire": Action(lease.Acquire, lease.acquire), "release": Action(PageArgs, lease.release)},
@@ -111,6 +119,7 @@ OLD_NAMES = {
     "reticle_snapshot": ("reticle_look", "page"),
     "reticle_query": ("reticle_look", "find"),
     "reticle_inspect": ("reticle_look", "element"),
+    "reticle_state": ("reticle_look", "state"),
     "reticle_network": ("reticle_observe", "network"),
     "reticle_console": ("reticle_observe", "console"),
     "reticle_wait_for": ("reticle_assert", "wait"),

@@ -9,6 +9,8 @@ from reticle.errors import Refusal
 from reticle.page.calls import parse_body
 from reticle.verdicts.claim import Grade, Outcome, Predicate, Scene, Words
 from reticle.verdicts.happened import call_fits
+from reticle.verdicts.shown import source_of_scope
+from reticle.verdicts.told import read_state, signals
 from reticle.verdicts.values import MISSING, as_number, at_path, near, same
 
 
@@ -16,7 +18,7 @@ class Side(Struct, frozen=True, rename="camel"):
     grade: ClassVar[Grade] = "presence"
 
     async def read(self, scene: Scene) -> Any:
-        """The value, or `MISSING`."""
+        """The value, `MISSING`, or an `Outcome` that says why it cannot be told."""
         raise NotImplementedError
 
 
@@ -44,11 +46,32 @@ class TextSide(Side, frozen=True):
         return text.shown if text.scoped else MISSING
 
 
-SIDES: dict[str, type[Side]] = {"net": NetSide, "text": TextSide}
+class StateSide(Side, frozen=True):
+    grade: ClassVar[Grade] = "state"
+    path: Words
+    store: Words | None = None
+
+    async def read(self, scene: Scene) -> Any:
+        return await read_state(scene, self.store, self.path)
+
+
+class SignalSide(Side, frozen=True):
+    grade: ClassVar[Grade] = "signal"
+    name: Words
+    path: str = ""
+
+    async def read(self, scene: Scene) -> Any:
+        if (found := signals(scene, self.name)) and found[-1].data.get("cut"):
+            return Outcome(None, f"the data of signal {scene.quote(self.name)} was too large to keep")
+        return at_path(found[-1].data["data"], self.path) if found else MISSING
+
+
+SIDES: dict[str, type[Side]] = {"net": NetSide, "text": TextSide, "state": StateSide, "signal": SignalSide}
 
 
 class Agree(Predicate, frozen=True):
-    """Two values agree. A side is `{from: "net", urlContains, path, method?, body?}` or `{from: "text", scope}`."""
+    """Two values agree. A side is `{from: "net", urlContains, path, method?, body?}`, `{from: "text", scope}`,
+    `{from: "state", path, store?}` or `{from: "signal", name, path}`."""
 
     reads_page: ClassVar[bool] = True
     left: Any
@@ -71,6 +94,8 @@ class Agree(Predicate, frozen=True):
     async def check(self, scene: Scene) -> Outcome:
         sides = self.left, self.right
         left, right = values = [await side.read(scene) for side in sides]
+        if untold := [each for each in values if isinstance(each, Outcome)]:
+            return untold[0]
         shown = [scene.show(value, getattr(side, "path", "")) for side, value in zip(sides, values, strict=True)]
         held: bool | None
         if left is MISSING or right is MISSING:
@@ -83,4 +108,6 @@ class Agree(Predicate, frozen=True):
         else:  # The page can only show a number as text.
             held = same(left, right) or ({type(left), type(right)} == {str, int} and str(left) == str(right))
         grade = self.right.grade if self.left.grade == "presence" else self.left.grade
-        return Outcome(held, f"{shown[0]} {'equals' if held else 'differs from'} {shown[1]}", grade)
+        scope = next((each.scope for each in sides if isinstance(each, TextSide) and not held), "")
+        saw = f"{shown[0]} {'equals' if held else 'differs from'} {shown[1]}"
+        return Outcome(held, saw, grade, source=await source_of_scope(scene, scope))

@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 from reticle.page.calls import leaves, parse_body
 from reticle.page.facts import Call, Event, PageText
+from reticle.page.origins import HOT_UPDATE
 from reticle.page.outline import cut
 from reticle.page.timeline import Timeline
 from reticle.verdicts.claim import Outcome, Predicate
@@ -18,7 +19,7 @@ from reticle.verdicts.happened import Net, level_of
 type Tier = Literal["observed", "inferred", "advisory"]
 _PAGE_MOVED = ("dom.", "route.", "load", "dialog", "download", "print", "invalid", "file-chooser", "anim.", "input")
 _MADE_UP = re.compile(r"[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}|\b1\d{12}\b|\d\d:\d\d:\d\d\.\d+|\b0\.\d{10,}")
-_HOT_UPDATE = re.compile(r"\[vite\] (css )?hot updated|\[Fast Refresh\] done|\[HMR\] Updated")
+_NO_SUCCESS = re.compile(r"error|fail|invalid|reject|denied|declin|start|begin|pending|request|click", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -108,6 +109,9 @@ def failed_request(window: Window) -> Iterator[Contradiction]:
     for call in window.failures:
         advice = "If this failure is intended, declare it in a net clause with its status."
         yield Contradiction("observed", "ui-advanced-request-failed", "the act succeeded", str(call), advice)
+        for signal in window.events("signal"):
+            if signal.t >= call.t and not _NO_SUCCESS.search(signal.data["name"]):
+                yield Contradiction("observed", "signal-contradicted", f"signal {signal.data['name']}", str(call))
 
 
 def _reported_errors(body: Any, depth: int, path: str = "") -> Iterator[tuple[str, Any]]:
@@ -204,7 +208,12 @@ def no_consequence(window: Window) -> Iterator[Contradiction]:
     if written := [each for each in window.writes if each.ok and each.exchange.kind != "Ping"]:
         kind = "consequence-elsewhere" if window.events("pop-up") else "response-ignored"
         yield Contradiction("inferred", kind, f"{written[0]} succeeded", "the page did not change")
-    elif window.pressed and not window.calls and not window.events("pop-up", "storage.", "state.", "signal"):
+    elif window.calls or window.events("pop-up", "storage.", "state."):
+        return
+    elif signals := window.events("signal"):
+        claim = f"signal {signals[0].data['name']}"
+        yield Contradiction("inferred", "signal-without-consequence", claim, "nothing else happened")
+    elif window.pressed:
         yield Contradiction("inferred", "action-had-no-effect", "the act did something", "nothing happened")
 
 
@@ -213,7 +222,7 @@ def outdated_evidence(window: Window) -> Iterator[Contradiction]:
         later = window.timeline.since(window.outcome.at + 1, "navigate", "console.")
         if any(each.type == "navigate" for each in later):
             yield Contradiction("inferred", "evidence-superseded", "it holds now", "the page was loaded again since")
-        elif any(_HOT_UPDATE.match(each.data["text"]) for each in later):
+        elif any(HOT_UPDATE.match(each.data["text"]) for each in later):
             yield Contradiction("inferred", "evidence-predates-edit", "it holds now", "the code was updated since")
 
 

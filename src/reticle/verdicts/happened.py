@@ -7,6 +7,7 @@ from msgspec import Meta
 
 from reticle.page.calls import parse_body
 from reticle.page.facts import Call, Event
+from reticle.page.origins import short
 from reticle.verdicts.claim import Count, Outcome, Predicate, Scene, Words
 from reticle.verdicts.shown import url_contains
 from reticle.verdicts.values import at_path, check_expected, mismatch
@@ -123,7 +124,7 @@ class Console(Predicate, frozen=True):
             return Outcome(self.absent, saw, lasting=self.absent, beyond_network=False)
         last = found[-1]
         saw = f"console {level_of(last)} {scene.quote(last.data['text'], 160)}"
-        return Outcome(not self.absent, saw, at=last.t, source=last.data.get("source", ""))
+        return Outcome(not self.absent, saw, at=last.t, source=short(await scene.page.source_of(last)))
 
 
 class Animation(Predicate, frozen=True):

@@ -10,6 +10,7 @@ from reticle.verdicts.agree import Agree
 from reticle.verdicts.claim import GRADES, Outcome, Predicate, Scene
 from reticle.verdicts.happened import Animation, Console, Net, Settled
 from reticle.verdicts.shown import ElementIs, RouteIs, TextIs
+from reticle.verdicts.told import Signal, StateIs
 
 
 class Group(Predicate, frozen=True):
@@ -92,7 +93,7 @@ class Not(Predicate, frozen=True):
         for each in [] if inner.held else scopes:  # As for `absent`.
             if not (text := await scene.page.text(each.scope)).scoped:  # type: ignore[union-attr]
                 return replace(inner, held=None, hidden=False)
-            inner = replace(inner, blind="virtualized-unmounted") if text.virtualized else inner
+            inner = replace(inner, blind=text.blind or inner.blind)
         return replace(inner, held=not inner.held, hidden=False, awaiting=False, lasting=True, fleeting=False)
 
 
@@ -101,6 +102,8 @@ KINDS: dict[str, type[Predicate]] = {
     "element": ElementIs,
     "route": RouteIs,
     "net": Net,
+    "state": StateIs,
+    "signal": Signal,
     "console": Console,
     "animation": Animation,
     "settled": Settled,

@@ -8,12 +8,13 @@ from reticle.arguments import parse, renamed
 from reticle.errors import Refusal
 from reticle.model import Flag
 from reticle.page.facts import Element, Locator, parse_locator, route_of, states_of
+from reticle.page.origins import short
 from reticle.page.outline import shown_value
 from reticle.verdicts.claim import Count, Outcome, Predicate, Scene, Words
 from reticle.verdicts.values import Property
 
 _MOST_ELEMENTS = 2000
-_VIRTUALIZED = "virtualized-unmounted"
+UNNAMED = "the page shows no names of components; that takes a dev build of React or Vue"
 
 
 class ElementIs(Predicate, frozen=True):
@@ -61,11 +62,13 @@ class ElementIs(Predicate, frozen=True):
             return Outcome(None, f"{found.count} elements match {self.query}; narrow it with a scope")
         what = str(self.query) + (f" {self.state}" if self.state != "present" else "")
         what += " with that value" if self.value is not None else ""
-        source = (seen or found.elements)[0].source.rpartition(":")[0] if found.elements else ""
+        source = short((seen or found.elements)[0].source) if found.elements else ""
+        if not found.named:
+            return Outcome(None, UNNAMED, unobserved=True)
         if not found.scoped:
             return _no_scope(self.query.scope, self.absent or self.count == 0)
         if self.absent or self.count == 0:
-            blind = _VIRTUALIZED if not seen and (await scene.page.text(self.query.scope)).virtualized else ""
+            blind = "" if seen else (await scene.page.text(self.query.scope)).blind
             return Outcome(not seen, f"{len(seen) or 'no'} {what}", lasting=True, blind=blind, source=source)
         if self.count is not None:
             return Outcome(len(seen) == self.count, f"{len(seen)} of {what}", lasting=True, source=source)
@@ -126,15 +129,20 @@ class TextIs(Predicate, frozen=True):
         wanted, what = fold(" ".join(self.contains.split())), f"text {scene.quote(self.contains)}"
         count = fold(page.shown).count(wanted)
         if absence:
-            blind = _VIRTUALIZED * page.virtualized
-            return Outcome(not count, f"{what} is {'shown' if count else 'absent'}", lasting=True, blind=blind)
+            return Outcome(not count, f"{what} is {'shown' if count else 'absent'}", lasting=True, blind=page.blind)
         if self.count is not None:
             return Outcome(count == self.count, f"{what} shown {count} times", lasting=True)
         if count:
             return Outcome(True, what, fleeting=True)
         if wanted in fold(page.source):
             return Outcome(False, f"{what} is only in hidden elements", hidden=not self.visible)
-        return Outcome(False, f"no {what} in {scene.quote(page.shown, 200)}")
+        source = await source_of_scope(scene, self.scope)
+        return Outcome(False, f"no {what} in {scene.quote(page.shown, 200)}", source=source)
+
+
+async def source_of_scope(scene: Scene, scope: str) -> str:
+    found = (await scene.page.find(Locator(scope=scope, self=True), limit=1)).elements if scope else []
+    return short(found[0].source) if found else ""
 
 
 class RouteIs(Predicate, frozen=True):
