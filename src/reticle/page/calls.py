@@ -27,7 +27,7 @@ _EVENT_ENDINGS = re.compile(r"/(collect|track|metrics|stats|log|logs|errors?|cli
 _EVENT_KEYS = re.compile(r'"(event(_?name)?|stack|pageview)"', re.IGNORECASE)
 _BEACON_ENDINGS = re.compile(r"/(e|events?|ping|hit|report)/?$")
 _TOKEN_REFRESH = re.compile(r"(token|auth|session)s?[/_-]?refresh|refresh[/_-]?(token|session)|^/(api/)?refresh/?$")
-_GRAPHQL_READ = re.compile(r"\s*(#.*\s*)*(query\b|subscription\b|fragment\b|\{)")
+_GRAPHQL_READ = re.compile(r"\s*+(#.*\s*)*+(query\b|subscription\b|fragment\b|\{)")
 
 
 def is_telemetry(exchange: Exchange) -> bool:
