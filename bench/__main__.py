@@ -22,7 +22,7 @@ from bench import apps
 from bench.corpus.corpus import CorpusError
 from bench.report import Report
 from bench.runner import Runner
-from bench.suites import faults, mutants, scale, speed, steady
+from bench.suites import faults, kills, mutants, names, scale, speed, steady
 
 # In running order: speed prints what faults found.
 SUITES: dict[str, Callable[[Runner, argparse.Namespace], Report]] = {
@@ -30,7 +30,9 @@ SUITES: dict[str, Callable[[Runner, argparse.Namespace], Report]] = {
     "steady": lambda runner, args: steady.run(runner, args.repeats),
     "speed": lambda runner, _: speed.run(runner),
     "scale": lambda runner, _: scale.run(runner),
-    "mutants": lambda runner, args: mutants.run(runner, args.seed, args.count),
+    "mutants": lambda runner, args: mutants.run(runner, args.seed, args.count or 60),
+    "kills": lambda _, args: kills.run(args.seed, args.count or 200),
+    "names": lambda runner, _: names.run(runner),
 }
 
 
@@ -52,8 +54,8 @@ def _parser() -> argparse.ArgumentParser:
     add("--app", action="append", default=[], help="an app, or: corpus, stacks, dev, prod (repeatable)")
     add("--fault", action="append", default=[], help="a fault's or a mutant's name (repeatable)")
     add("--repeats", type=positive, default=6, metavar="N", help="steady: comparisons with a copy (default 6)")
-    add("--seed", type=int, default=1, help="mutants: which draw (default 1)")
-    add("--count", type=positive, default=60, metavar="N", help="mutants: how many in all (default 60)")
+    add("--seed", type=int, default=1, help="mutants, kills: which draw (default 1)")
+    add("--count", type=positive, metavar="N", help="how many mutants (default 60) or kills (default 200)")
     add("--timeout", type=positive, default=900, metavar="S", help="limit for one comparison (default 900)")
     add(
         "--pass",
@@ -79,12 +81,12 @@ def _serve(chosen: Sequence[apps.App], fault_names: Sequence[str]) -> None:
         signal.pause()
 
 
-def _measure(chosen: Sequence[apps.App], names: Sequence[str], args: argparse.Namespace) -> bool:
+def _measure(chosen: Sequence[apps.App], suites: Sequence[str], args: argparse.Namespace) -> bool:
     folder = Path(tempfile.mkdtemp(prefix="reticle-bench-"))
     runner = Runner(chosen, args.fault, folder, args.timeout, shlex.split(args.passed))
     print(f"Results go to {folder}")
     reports = []
-    for name in names:
+    for name in suites:
         reports.append(SUITES[name](runner, args))
         print(f"\n{reports[-1]}")
         (folder / "report.md").write_text("\n".join(map(str, reports)), "utf-8")
@@ -94,22 +96,22 @@ def _measure(chosen: Sequence[apps.App], names: Sequence[str], args: argparse.Na
 
 def _run(args: argparse.Namespace) -> bool:
     chosen = apps.choose(args.app)
-    names = [name for name in SUITES if name in args.suites or "all" in args.suites]
-    if args.fault and names != ["mutants"]:
+    suites = [name for name in SUITES if name in args.suites or "all" in args.suites]
+    if args.fault and suites != ["mutants"]:
         known = {fault.name for app in chosen for fault in app.faults}
         if unknown := set(args.fault) - known:
             raise CorpusError(f"unknown fault {min(unknown)!r}; choose from: {', '.join(sorted(known))}")
         chosen = [app for app in chosen if any(fault.name in args.fault for fault in app.faults)]
-        names = [name for name in names if name != "mutants"]
-    if "mutants" in names and not mutants.subjects(chosen):
+        suites = [name for name in suites if name != "mutants"]
+    if "mutants" in suites and not mutants.subjects(chosen):
         if "mutants" in args.suites:
             raise CorpusError("only the stacks have mutants; try --app stacks")
-        names.remove("mutants")
+        suites.remove("mutants")
     if "list" in args.suites:
         _list(chosen)
     if "serve" in args.suites:
         _serve(chosen, args.fault)
-    return _measure(chosen, names, args) if names else True
+    return _measure(chosen, suites, args) if suites else True
 
 
 def main() -> int:

@@ -1,5 +1,8 @@
 """Whatever a page or a server does, the comparison ends and tells the truth."""
 
+from contextlib import suppress
+
+import psutil
 import pytest
 from support.builds import Either
 from support.findings import assert_found, assert_invalid, assert_same, fault
@@ -45,6 +48,24 @@ def test_build_that_dies_midway_is_not_judged(builds):
 
     pair = builds({"/": button("Load", "await get('/api/notes');"), "/api/notes": Either({}, crash)})
     assert_invalid(pair.compare(), "candidate", str(pair.candidate.port))
+
+
+@pytest.mark.parametrize("side", ["reference", "candidate"])
+def test_crashed_tab_is_retried(builds, side):
+    def kill_renderers(request):
+        if request.site is getattr(pair, side) and len(request.site.received("/api/notes")) == 1:
+            for process in psutil.Process().children(recursive=True):
+                with suppress(psutil.NoSuchProcess):
+                    if process not in others and "--type=renderer" in " ".join(process.cmdline()):
+                        process.kill()
+        return {}
+
+    others = psutil.Process().children(recursive=True)
+    load = button("Load", "await get('/api/notes'); say('[-Hello-]{+Goodbye+}');")
+    pair = builds({"/": load, "/api/notes": kill_renderers})
+    result = pair.compare(max_sequences=2)
+    assert_found(result, "goodbye")
+    assert result.compared == result.sequences
 
 
 BROKEN_CANDIDATES = [

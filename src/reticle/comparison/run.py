@@ -16,7 +16,7 @@ from reticle.comparison.options import Options
 from reticle.comparison.recorder import Recorder
 from reticle.comparison.tally import Tally
 from reticle.comparison.venue import Venue
-from reticle.errors import BrowserError, InvalidRun
+from reticle.errors import BrowserError, InvalidRun, PageError
 from reticle.model import Device, Difference, Evidence, Left, Result, Seconds, Verdict
 from reticle.settings import accepted_file
 
@@ -74,7 +74,7 @@ class Comparison:
                     yield Progress(self._tally.sequences, options.max_sequences, found)
         except InvalidRun as error:
             reason = str(error)
-        except BrowserError as error:
+        except (BrowserError, PageError) as error:
             reason = f"Could not compare: {error}"
         for what, why in self._venue.left():
             self._tally.leave(what, why)

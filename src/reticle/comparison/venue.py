@@ -97,5 +97,4 @@ class Venue:
             bench = Bench(Seat(seating, self._browsers[0]), safety, self.lines, self.redact, options.patience)
             for build in self.builds if options.sign_in else ():
                 await sign_in(bench, build, options.sign_in)
-            lane = RoamingLane if len(self._browsers) > 1 else Lane
-            yield bench, lambda: lane(dataclasses.replace(bench, browser=seating.take()), self.builds)
+            yield bench, lambda: RoamingLane(dataclasses.replace(bench, browser=seating.take()), self.builds)
