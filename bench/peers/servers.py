@@ -2,7 +2,6 @@
 
 import json
 import os
-import platform
 import re
 import sys
 
@@ -120,16 +119,15 @@ class DevTools(Peer):
 
 
 class AgentBrowser(Peer):
-    name, package = "agent-browser", "agent-browser@0.41.2"
+    name, package = "agent-browser", "agent-browser@0.43.0"
     has_interactive = True
     posted_pattern = r'(?s)"status": 200.*/api/login'
     clean_pattern = r'(?s)"messages": \[\].*"errors": \[\]'
     profiles = "core,network,debug,tabs"  # the default, core, has no network, console or dialog tools
 
     def command(self):
-        # The native binary, which is what the package's install script puts on PATH.
-        arch = {"x86_64": "x64", "aarch64": "arm64"}[platform.machine()]
-        binary = self.modules / f"agent-browser/bin/agent-browser-linux-{arch}"
+        # The native binary, without the Node.js wrapper's start-up.
+        (binary,) = self.modules.glob("@agent-browser/cli-*/bin/agent-browser")
         binary.chmod(0o755)
         return [str(binary), "mcp", "--tools", self.profiles]
 

@@ -236,3 +236,10 @@ def test_wrong_argument_is_refused_before_anything_runs(agent, visit, tool, argu
     refusal = agent.call(tool, **arguments)
     assert advice in f"{refusal['error']} {refusal.get('recovery')}"
     assert not site.writes
+
+
+def test_next_step_waits_for_a_debounced_field(agent, visit):
+    script = "let who = ''; $('input').oninput = () => setTimeout(() => who = $('input').value, 300)"
+    visit(page("<input aria-label=Name><button onclick='say(`Hello ${who}.`)'>Greet</button>", script))
+    steps = [step("fill", "Name", value="Ada"), step("click", "Greet", text("Hello Ada."))]
+    assert verdict(agent.act(steps=steps)) == "yes proved"

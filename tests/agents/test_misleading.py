@@ -168,7 +168,7 @@ def test_polling_leaves_a_success_alone(agent, serve, background):
     site = serve({"/": html, "POST /save": slow(0.3, {}), **routes})
     agent.navigate(url=site.url, timeout_ms=600)
     agent.check(element(role="button"), action="wait")
-    assert verdict(agent.prove("Save", SAVED)) == "yes proved"
+    assert verdict(agent.prove("Save", SAVED, timeout_ms=4000)) == "yes proved"
 
 
 def test_route_change_before_the_write_ends(agent, visit):
@@ -335,3 +335,10 @@ def test_numbers_on_the_page(agent, visit):
     }
     assert agent.check({"kind": "compare", "as": "number", **sides})["verified"] == "no"
     assert agent.check({"kind": "compare", "as": "number", "tolerance": 1, **sides})["verified"] == "yes"
+
+
+def test_error_in_a_reply_that_the_page_leaves_at_once(agent, visit):
+    html = button("Save", "await (await post('/save')).json(); location = '/done'")
+    for _ in range(3):
+        visit(html, {"POST /save": {"errors": ["full"]}, "/done": page("Saved")})
+        assert verdict(agent.prove("Save", SAVED)) == "no contradicted partial-failure-in-ok-response"

@@ -5,6 +5,7 @@ import json
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -15,7 +16,7 @@ import reticle
 from reticle.tools.catalogue import reference
 from reticle.tools.table import OLD_NAMES, TOOLS
 
-from .client import running_agent, text
+from .client import PATIENCE_MS, running_agent, text, verdict
 
 NINE = "look act act_and_wait assert observe navigate session verify tools"
 
@@ -132,3 +133,34 @@ def test_python_api(serve, tmp_path, monkeypatch):
             return hung, await tools.call("reticle_assert", {"predicate": text("Hang")})
 
     assert [each["verifiedReason"] for each in asyncio.run(drive())] == ["observation_lost", "proved"]
+
+
+@pytest.mark.parametrize("victim", ["--type=renderer", "--remote-debugging-pipe"])
+def test_process_killed_during_a_call(serve, tmp_path, victim):
+    """The page's own request sets off the kill: inside the click, and while the verdict waits."""
+    before = set(psutil.Process().children())
+
+    def kill(request):
+        for child in set(psutil.Process().children()) - before:
+            for each in (child, *child.children(recursive=True)):
+                if victim in cmdline(each):
+                    with suppress(psutil.NoSuchProcess):
+                        each.kill()
+        return request.wait() or ""
+
+    inside = "say('Saved'); const x = new XMLHttpRequest(); x.open('POST', '/kill', false); x.send()"
+    after = "say('Saved'); setTimeout(() => post('/kill'), 50)"
+    site = serve({"/inside": button("Save", inside), "/after": button("Save", after), "POST /kill": kill})
+    click = {"action": "click", "target": {"name": "Save"}}
+    calls = {
+        "/inside": ("reticle_act_and_wait", click | {"until": text("Saved")}),
+        "/after": ("reticle_act", {"steps": [click | {"expect": text("Saved")}]}),
+    }
+
+    async def drive():
+        async with reticle.Toolbox(project=tmp_path) as tools:
+            for path, call in calls.items():
+                await tools.call("reticle_navigate", {"url": site.url + path, "timeout_ms": PATIENCE_MS})
+                assert verdict(await tools.call(*call)) == "unknown observation_lost"
+
+    asyncio.run(drive())

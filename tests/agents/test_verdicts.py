@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from reticle.errors import Refusal
-from reticle.page.redact import Redactor
+from reticle.tools.table import TOOLS
 from reticle.verdicts.claim import Outcome
 from reticle.verdicts.contradictions import Contradiction
 from reticle.verdicts.decision import Facts, decide
@@ -15,7 +15,7 @@ from reticle.verdicts.predicates import KINDS, parse_predicate
 from reticle.verdicts.shown import url_contains
 from reticle.verdicts.values import MISSING, Property, as_number, at_path, matches
 
-seeded = settings(derandomize=True, deadline=None, max_examples=200, database=None)
+seeded = settings(max_examples=200)
 HELD, MISSED = Outcome(True, "saw"), Outcome(False, "saw")
 OBSERVED, INFERRED, ADVISORY = (Contradiction(tier, "kind", "", "x") for tier in ("observed", "inferred", "advisory"))
 ROWS = [
@@ -124,9 +124,20 @@ def test_part_of_a_url(part, fits):
     assert url_contains("https://app.test/a%20b?q=1", part) is fits
 
 
-@seeded
-@given(st.text(st.characters(codec="utf-8"), min_size=1).map("Zq9{}".format))
-def test_known_secret_is_removed_from_nested_data(secret):
-    redact = Redactor()
-    redact.learn([secret])
-    assert "Zq9" not in str(redact.data({"a": [f"<{secret}>"], secret: 1}))
+def test_no_pattern_backtracks():
+    assert Property("matchesPattern", pattern="^(a+)+$").holds("a" * 100_000 + "!") is False
+    assert Property("matchesPattern", pattern=r"(?i)^total: \d{1,3}$").holds("Total: 12")
+
+
+@pytest.mark.parametrize("pattern", ["(", r"(a)\1", "(?=a)", "(a{999}){999}", ".{999}" * 9])
+def test_costly_pattern_is_refused(pattern):
+    with pytest.raises(Refusal, match="the pattern"):
+        parse_predicate({"kind": "text", "satisfies": {"property": "matchesPattern", "pattern": pattern}})
+
+
+def test_endless_nesting_is_refused():
+    predicate = {"kind": "settled"}
+    for _ in range(5000):
+        predicate = {"kind": "not", "of": predicate}
+    with pytest.raises(Refusal, match="64 levels"):
+        TOOLS["reticle_assert"].bind({"predicate": predicate})

@@ -28,7 +28,7 @@ from reticle.page.state import Limits, StoreReading
 from reticle.page.tabs import Outline, Pulse, stale
 from reticle.page.timeline import MAX_BODY_BYTES
 
-ANSWER_S = 15  # How long a page may be too busy to answer.
+ANSWER_S = 30  # How long a page may be too busy to answer.
 _REAL_TIME = Moment(now=0, follow_ms=0, seed=0)
 
 
@@ -52,8 +52,11 @@ class LiveTab:
     @classmethod
     async def open(cls, browser: Browser, state: StorageState, numbers: Iterator[int], redact: Redactor) -> LiveTab:
         """`numbers` gives the refs. Tabs that share it never share a ref."""
-        tab = await browser.open_tab(TabOptions(journal=Recorder, entry="live.js", body_bytes=4 * MAX_BODY_BYTES))
+        kept = 4 * MAX_BODY_BYTES
+        tab = await browser.open_tab(TabOptions(journal=Recorder, entry="live.js", body_bytes=kept))
         tab.answer_dialog = lambda _kind: None
+        # Or a reply's body would go with its document, which an app often leaves as soon as it has the reply.
+        tab.session.send("Network.configureDurableMessages", maxTotalBufferSize=kept, maxResourceBufferSize=kept)
         live = cls(browser, tab, numbers, redact)
         live._stored = state.web_storage()
         if state.cookies:
@@ -119,8 +122,10 @@ class LiveTab:
         except TimeoutError:
             tab.session.send("Page.stopLoading")
             return f"no answer in {timeout_s:g} s"
-        except BrowserError as error:
-            raise TabLost(str(error)) from None
+        except (BrowserError, PageError) as error:
+            if self.lost or isinstance(error, BrowserError):
+                raise TabLost(str(error)) from None
+            raise
 
     async def changed(self, timeout_s: float) -> None:
         if self._heard == self.log.activity:
@@ -164,6 +169,8 @@ class LiveTab:
                 pulse.restless |= report["ticking"]
                 pulse.prevented |= report["prevented"]
         log.collect_notices()
+        while log.fresh:
+            self.redact.learn_from(log.fresh.pop(0))
         pulse.loading |= bool(log.expecting() or log.reading) or tab.id not in tab.frames
         pulse.loading |= asked != list(tab.frames.values())
         # What the answer to a request sets off has not been asked about.

@@ -6,11 +6,13 @@ from contextlib import suppress
 
 from reticle.browser.cdp import Json, Session
 from reticle.browser.journal import Journal, console_text
+from reticle.page.calls import parse_body
 from reticle.page.facts import Call, Event
 from reticle.page.origins import frames_of
 from reticle.page.settle import Habits, is_stream
 from reticle.page.timeline import MAX_ENTRIES, Timeline
 
+_LINE_CHARS = 20_000
 _LEVELS = {"warning": "warn", "error": "error", "assert": "error", "info": "info"}
 
 
@@ -18,16 +20,20 @@ class Recorder(Journal):
     def __init__(self, habits: Habits) -> None:
         super().__init__(habits)
         self.timeline = Timeline(habits)
+        self.fresh: list[str] = []  # Addresses and bodies that have not been searched for credentials.
         self.reading = 0  # Bodies that have been asked for.
         self._by_id: dict[str, Call] = {}
         self._errors: dict[int, Event] = {}
         self.senders: set[Session | str] = set()  # Workers, pop-ups and sockets, which can change the page unasked.
-        self._watching = False
+        self._own: Session | None = None
         self._top_frame = ""
 
     def add(self, type: str, data: Json) -> Event:
         self.changed.set()
         return self.timeline.add(type, data)
+
+    def _note(self, *texts: str) -> None:
+        self.fresh = [*self.fresh[-200:], *(each[:_LINE_CHARS] for each in texts)]
 
     def collect_notices(self) -> None:
         """Move downloads and the like onto the timeline."""
@@ -37,12 +43,17 @@ class Recorder(Journal):
             if kind in ("download", "file chooser", "print", "invalid"):
                 self.add(kind.replace(" ", "-"), {"text": text})
 
+    def document_replaced(self, frame: str, loader: str, *, top: bool = False) -> None:
+        super().document_replaced(frame, loader, top=top)
+        for id in [id for id, call in self._by_id.items() if not call.open]:
+            self._call_ended(self._own, {"requestId": id})
+
     def watch(self, session: Session) -> None:
         super().watch(session)
         session.on("Network.requestWillBeSent", lambda event: self._call_began(session, event))
         session.on("Network.responseReceived", self._call_answered)
         session.on("Network.loadingFinished", lambda event: self._call_ended(session, event))
-        session.on("Network.loadingFailed", lambda event: self._call_ended(None, event))
+        session.on("Network.loadingFailed", lambda event: self._call_ended(session, event))
         session.on("Runtime.consoleAPICalled", self._console_called)
         session.on("Runtime.exceptionThrown", self._error_thrown)
         session.on("Runtime.exceptionRevoked", self._error_handled)
@@ -50,11 +61,11 @@ class Recorder(Journal):
         session.on("Page.javascriptDialogOpening", lambda event: self._dialog_opened(session, event))
         session.on("Network.webSocketCreated", lambda event: self.senders.add(event["requestId"]))
         session.on("Network.webSocketClosed", lambda event: self.senders.discard(event["requestId"]))
-        if self._watching:
+        if self._own:
             self.senders.add(session)
             session.on("ended", lambda _: self.senders.discard(session))
         else:  # The first session is the tab's own.
-            self._watching = True
+            self._own = session
             session.on("Page.frameNavigated", self._document_loaded)
             session.on("Page.navigatedWithinDocument", self._routed)
 
@@ -87,6 +98,7 @@ class Recorder(Journal):
             self._by_id = {id: call for id, call in self._by_id.items() if call.open}
         call = self._by_id[id] = self.timeline.add_call(exchange)
         if not call.asset:
+            self._note(exchange.url, exchange.body)
             self.add("net.pending", {"method": exchange.method, "url": exchange.url})
         if event["request"].get("hasPostData") and not exchange.body:
             self._read(call, session.send("Network.getRequestPostData", requestId=id))
@@ -103,7 +115,7 @@ class Recorder(Journal):
         self.add("net.request", {"method": exchange.method, "url": exchange.url, "status": exchange.status})
         if exchange.status in (204, 205):
             call.response = ""
-        elif session:
+        elif session and exchange.status:
             self._read(call, session.send("Network.getResponseBody", requestId=event["requestId"]))
 
     def _read(self, call: Call, reply: asyncio.Future[Json]) -> None:
@@ -118,8 +130,11 @@ class Recorder(Journal):
                 body = b64decode(body).decode(errors="replace")
             if "postData" in result:
                 call.exchange.body = body
+            elif call.exchange.error and isinstance(parse_body(body, ""), str):
+                return  # Only JSON shows that it arrived whole before the request was cut off.
             else:
                 call.response = body
+            self._note(body)
             self.timeline.keep(len(body))
 
         self.reading += 1
@@ -127,7 +142,8 @@ class Recorder(Journal):
 
     def _console_called(self, event: Json) -> None:
         if event["type"] not in ("endGroup", "clear"):
-            data = {"text": console_text(event["args"])[:20_000]}
+            text = console_text(event["args"])
+            data = {"text": text[:_LINE_CHARS]} | ({"cut": True} if len(text) > _LINE_CHARS else {})
             self.add(f"console.{_LEVELS.get(event['type'], 'log')}", data).frames = _frames(event)
 
     def _error_thrown(self, event: Json) -> None:

@@ -18,6 +18,7 @@ MAX_DEPTH = 20
 _TEXT_CHARS = 80
 _NAME_CHARS = 120
 _LIVE = frozenset({"alert", "status", "log"})
+_LABELLED = frozenset({"textbox", "searchbox", "spinbutton", "combobox", "slider", "checkbox", "radio", "switch"})
 _NAMED_BY_TEXT = _LIVE | {"heading", "cell", "columnheader", "rowheader", "listitem", "tooltip"}
 
 
@@ -79,6 +80,15 @@ def _operable(node: Node) -> bool:
     return node.role in CONTROL_ROLES or bool(node.flags & (Flag.CLICK | Flag.DOUBLE_CLICK))
 
 
+def _without_labels(siblings: list[Branch]) -> Iterator[Branch]:
+    """A control's line already has the label that stands beside it."""
+    for index, branch in enumerate(siblings):
+        beside = (each.node for each in siblings[max(0, index - 1) : index + 2])
+        names = (each.name for each in beside if each.role in _LABELLED)
+        if branch.node.role != "text" or branch.children or branch.node.name not in names:
+            yield branch
+
+
 def cut(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 1] + "…"
 
@@ -115,7 +125,7 @@ def entries(
         if not interactive or _operable(node) or node.role in _LIVE or node.role == "pop-up":
             found.append(entry(node, branch.columns, min(depth, MAX_DEPTH)))
             depth += not interactive or node.role == "pop-up"
-        for child in children:
+        for child in _without_labels(children):
             add(child, depth)
 
     def entry(node: Node, columns: str, depth: int) -> Entry:

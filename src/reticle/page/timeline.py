@@ -27,6 +27,7 @@ class Timeline:
         self.changes: deque[Event] = deque(maxlen=MAX_ENTRIES)
         self.dropped = 0
         self.lost_until = -1  # The time of the newest call or event that was dropped.
+        self.changes_lost_until = -1
         self.act = 0  # The number of the last act, and when it began.
         self.act_began = 0
         self.url = "about:blank"
@@ -52,7 +53,9 @@ class Timeline:
         self.seq += 1
         event = Event(self.now() if t is None else max(t, self.act_began), self.seq, type, data, self.act)
         if type.startswith(("dom.", "anim.", "storage.", "net.", "state.")):
-            self.dropped += len(self.changes) == MAX_ENTRIES
+            if len(self.changes) == MAX_ENTRIES:
+                self.dropped += 1
+                self.changes_lost_until = max(self.changes_lost_until, self.changes[0].t)
             self.changes.append(event)
             return event
         self.events.append(event)

@@ -9,7 +9,9 @@ export const changes = [];
 
 /** @param {string} type @param {Record<string, unknown>} data */
 export function noteChange(type, data) {
-  if (changes.push([real.Date.now(), type, data]) > MAX_CHANGES) changes.shift();
+  if (changes.push([real.Date.now(), type, data]) <= MAX_CHANGES) return;
+  // Claims name the rarer sorts, so changes to the DOM make way first.
+  changes.splice(Math.max(0, changes.findIndex(([, sort]) => sort.startsWith("dom."))), 1);
 }
 
 /** @param {string} type @param {Node} node */

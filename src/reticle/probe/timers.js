@@ -16,7 +16,7 @@ const allSeries = new Map();
 export const polls = [];
 /** @type {Series | null} */
 let runningSeries = null;
-let lastActAt = 0;
+let [firstActAt, lastActAt] = [0, 0];
 
 /** @param {Series} series */
 const isLoop = (series) => series.rounds >= series.limit;
@@ -24,8 +24,9 @@ const isLoop = (series) => series.rounds >= series.limit;
 /** A debounce is armed again by each act, which must not make it a loop. */
 export function noteAct() {
   lastActAt = real.Date.now();
+  firstActAt ||= lastActAt;
   for (const [key, series] of allSeries) {
-    if (!series.waiting && !(isLoop(series) && lastActAt - series.fired < 1000)) allSeries.delete(key);
+    if (!series.waiting && !(series.rounds > 0 && lastActAt - series.fired < 1000)) allSeries.delete(key);
   }
 }
 
@@ -63,16 +64,17 @@ function notePolls(series, turns) {
   if (turns) real.then.call(Promise.resolve(), () => notePolls(series, turns - 1));
 }
 
-/** @param {Series} series @param {() => unknown} run */
-function runInSeries(series, run) {
+/** @param {Series} series @param {number} armed @param {() => unknown} run */
+function runInSeries(series, armed, run) {
   series.fired = real.Date.now();
   runningSeries = series;
   activity.requested.length = 0;
   try {
     return run();
   } finally {
-    const background = isLoop(series) || (series.born < lastActAt && (series.rounds > 0 || series.limit === 1));
-    if (background) notePolls(series, MICROTASKS);
+    const repeats = isLoop(series) || (series.born < lastActAt && (series.rounds > 0 || series.limit === 1));
+    // A timer from before the first act is no act's debounce.
+    if (repeats || armed < firstActAt) notePolls(series, MICROTASKS);
     else activity.tasks++;
     runningSeries = null;
   }
@@ -94,7 +96,7 @@ export function trackTimers() {
       const run = (/** @type {unknown[]} */ ...args) => {
         if (!periodic) disarm(table + id);
         try {
-          return runInSeries(series, () => handler.apply(window, args));
+          return runInSeries(series, armed, () => handler.apply(window, args));
         } finally {
           if (periodic) series.rounds++;
         }

@@ -10,14 +10,16 @@ from reticle.errors import Refusal, TabLost
 from reticle.page.acts import GESTURES
 from reticle.page.origins import short
 from reticle.page.outline import cut
-from reticle.tools.judge import Claim, Judgement, judge, judge_after_reload, survives_reload
+from reticle.tools.judge import Claim, Judgement, judge, judge_after_reload, lost, survives_reload
 from reticle.tools.sessions import Session
 from reticle.tools.step import Done, Step, effect, notices, parse_step, perform
 from reticle.tools.tool import Context, Cursor, Json, PageArgs, Timeout, about, present
-from reticle.tools.waiting import settle
+from reticle.tools.waiting import PROMPT_MS, settle
 from reticle.verdicts.predicates import declares, parse_predicate
 
 _SETTLE_MS = 2000  # How long an act without a claim waits for its requests.
+_DEBOUNCE_MS = 1000  # A person's next step comes later than a field's debounce.
+_TYPING = ("fill", "type", "insertText", "clear")
 _WORST_FIRST = ("no", "unknown", "no-fault", "yes")
 Gesture = Annotated[str, Meta(extra_json_schema={"enum": list(GESTURES)})]
 
@@ -138,7 +140,7 @@ async def run_steps(
             if step.claim:
                 done.judgement = await judge(session, step.claim, timeout_ms, pressed=done.pressed)
             else:
-                await settle(session, timeout_ms)
+                await settle(session, timeout_ms, timers_ms=_DEBOUNCE_MS if step.gesture in _TYPING else PROMPT_MS)
                 # What follows must not build on a failure, and a `yes` must not end with work unseen.
                 last = index == len(steps) - 1 and declared
                 if last or any(each.failed and each.writes for each in session.tab.timeline.caused(done.since)):
@@ -184,10 +186,13 @@ async def act_and_wait(context: Context, args: ActAndWait) -> Json:
     if args.durable and not any(map(survives_reload, claim.predicate.required())):
         raise Refusal("durable needs a clause about the page, such as text or element, to check after the reload")
     async with context.sessions.use(args.session_id) as session:
-        done = await perform(session, step)
-        judgement = await judge(session, claim, args.timeout_ms, pressed=done.pressed)
-        if args.durable and judgement.passed:
-            judgement = await judge_after_reload(session, judgement, args.timeout_ms)
+        try:
+            done = await perform(session, step)
+            judgement = await judge(session, claim, args.timeout_ms, pressed=done.pressed)
+            if args.durable and judgement.passed:
+                judgement = await judge_after_reload(session, judgement, args.timeout_ms)
+        except TabLost as error:  # The gesture may have been sent.
+            return lost(session, claim, error).fields() | {"recovery": error.recovery}
         done.judgement = judgement
         _announce(context, done)
         reply = judgement.fields() | {"since": done.since} | notices(session, done.since)

@@ -1,10 +1,10 @@
 """From a claim to a verdict: watch the page, gather the facts, and word the reply."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from reticle.errors import Refusal, TabLost
 from reticle.page.outline import cut
+from reticle.page.redact import Redactor
 from reticle.tools.sessions import Session
 from reticle.tools.tool import Json, encode, present
 from reticle.tools.waiting import watch
@@ -28,12 +28,16 @@ class Claim:
     flipped: bool = False  # It is about the page, and did not hold before.
     readings: dict[int, object] = field(default_factory=dict)
 
+    def cursors(self) -> list[int]:
+        """Those that its clauses give for themselves."""
+        return [since for each in self.predicate.leaves() if (since := getattr(each, "since", None)) is not None]
+
     async def read_before(self, session: Session) -> None:
         if any(each.reads_page for each in self.predicate.leaves()):
             scene = Scene(session.tab, session.redact, session.tab.timeline.now() + 1, idle=True, acted=False)
             self.held_before = bool((await session.steadily(lambda: self.predicate.check(scene))).held)
             self.flipped, self.readings = not self.held_before, scene.before
-        elif stamps := [each.since for each in self.predicate.leaves() if getattr(each, "since", None) is not None]:  # type: ignore[attr-defined]
+        elif stamps := self.cursors():
             # With its own cursor, a clause can be proved by what an earlier act did.
             scene = Scene(session.tab, session.redact, min(stamps), idle=True, acted=False)
             outcome = await self.predicate.check(scene)
@@ -46,7 +50,7 @@ class Judgement:
     facts: Facts
     claim: Claim
     window: Window
-    redact: Callable[[str], str]
+    redact: Redactor
     prevented: bool = False
     watches_state: bool = True
 
@@ -70,7 +74,8 @@ class Judgement:
         if outcome.held:
             return {"pass": True, "evidence": saw}
         kind = self.claim.given and (self.claim.given.get("kind") or self.claim.given.get("type"))
-        return {"pass": False, "failureReason": saw, "observed": saw, "expected": self.claim.given, "assertion": kind}
+        expected = self.redact.data(self.claim.given)
+        return {"pass": False, "failureReason": saw, "observed": saw, "expected": expected, "assertion": kind}
 
     def summary(self) -> Json:
         window = self.window
@@ -113,7 +118,7 @@ class Judgement:
             "attribution": "window",
             "coverage": coverage,
             "integrity": {"clean": not issues, "issues": issues},
-        } | present(advice=outcome.grade == "presence" and advice)
+        } | present(advice=outcome.held and outcome.grade == "presence" and advice)
 
     def details(self, *, verbose: bool) -> Json:
         """A plain `yes` needs none."""
@@ -123,6 +128,11 @@ class Judgement:
 
     def _short(self, text: str, limit: int = 200) -> str:
         return cut(self.redact(text), limit)
+
+
+def lost(session: Session, claim: Claim, error: TabLost) -> Judgement:
+    facts = Facts(lost=str(error))
+    return Judgement(decide(facts), facts, claim, Window(session.tab.timeline, session.caused_since), session.redact)
 
 
 async def judge(
@@ -141,9 +151,10 @@ async def judge(
         window.pressed = pressed and not (claim.flipped and watched.outcome.held)
         if window.needs_text and not watched.pending.requests:
             window.text = await session.steadily(tab.text)
+        if tab.lost:
+            raise TabLost("it crashed or was closed")
     except TabLost as error:
-        facts = Facts(lost=str(error))
-        return Judgement(decide(facts), facts, claim, window, session.redact)
+        return lost(session, claim, error)
     except Refusal as error:  # The act has happened, so this is no longer a refusal.
         facts = Facts(Outcome(None, str(error)))
         return Judgement(decide(facts), facts, claim, window, session.redact)
@@ -156,7 +167,7 @@ async def judge(
         contradictions=contradictions(window),
         accepted=next((str(each) for each in window.writes if each.exchange.status == 202), ""),
         declined=next((f"the {each['kind']} {scene.quote(each['text'])} was dismissed" for each in declined), ""),
-        events_lost=timeline.lost_until >= min(caused_since, scene.since),
+        events_lost=timeline.lost_until >= min(caused_since, scene.since, *claim.cursors()),
         unread=next((str(each) for each in window.writes if each.ok and each.response is None), ""),
     )
     return Judgement(decide(facts), facts, claim, window, session.redact, watched.pending.prevented, tab.watches_state)

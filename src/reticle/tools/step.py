@@ -167,7 +167,10 @@ async def perform(session: Session, step: Step, *, continued: bool = False) -> D
         element, prepared = await session.steadily(lambda: _prepare(session, step))
     typed = step.args.value if step.gesture == "fill" else step.args.text
     if element and typed and step.gesture != "press" and is_secret_field(element.node):
-        session.redact.learn([str(typed), element.node.value + str(typed)])
+        whole = element.node.value + str(typed)
+        # A page that reports each key would spell it out. Its first few characters occur by chance.
+        beginnings = [whole[:end] for end in range(6, min(len(whole), 100))] if step.gesture == "type" else []
+        session.redact.learn([str(typed), whole, *beginnings])
     await tab.pulse(session.since, acting=True)
     since = session.begin(gesture=True, continued=continued)
     try:

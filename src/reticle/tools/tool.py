@@ -18,6 +18,7 @@ type Progress = Callable[[float, float | None, str], object]
 Timeout = Annotated[int, Meta(ge=0, le=55_000)]
 Cursor = Annotated[int, Meta(ge=0)]
 Limit = Annotated[int, Meta(ge=1, le=2000)]
+MAX_DEPTH, MAX_VALUES = 64, 20_000
 _SPELLINGS = {"timeoutMs": "timeout_ms", "session_id": "sessionId"}
 
 
@@ -71,6 +72,7 @@ class Tool:
 
     def bind(self, given: object) -> tuple[Action, Struct]:
         """Check a call's arguments."""
+        _check_size(given)
         fields, name, where = renamed(given, _SPELLINGS, "the arguments"), "", self.name
         if "" not in self.actions:
             if (name := fields.pop("action", self.default)) is None:
@@ -93,6 +95,16 @@ class Tool:
         required = set.intersection(*(set(each.schema().get("required", ())) for each in self.actions.values()))
         needed = ["action"] if self.default is None else sorted(required)
         return {"type": "object", "properties": properties} | ({"required": needed} if needed else {})
+
+
+def _check_size(given: object) -> None:
+    level, count = [given], 0
+    for _ in range(MAX_DEPTH):
+        inner = (each.values() if isinstance(each, dict) else each for each in level if isinstance(each, dict | list))
+        level = [item for items in inner for item in items]
+        count += len(level)
+    if level or count > MAX_VALUES:
+        raise Refusal(f"the arguments have more than {MAX_DEPTH} levels or {MAX_VALUES} values", "Split the call.")
 
 
 def _plain(schema: Json) -> Json:

@@ -8,7 +8,7 @@ from reticle.tools.sessions import Session
 from reticle.verdicts.claim import Outcome, Predicate, Scene
 
 HORIZON_MS = 4000  # Timers due this soon after an act are part of it.
-_PROMPT_MS = 30  # Without a claim, only timers due this soon are waited for.
+PROMPT_MS = 30  # Without a claim, only timers due this soon are waited for.
 _LASTING_MS = 1000
 _RECHECK_MS = 50
 
@@ -40,7 +40,7 @@ async def _pause(session: Session, pending: Pending, deadline: int) -> None:
     await (session.tab.changed((wake - now) / 1000) if wake > now else asyncio.sleep(0.001))
 
 
-async def settle(session: Session, timeout_ms: int, *, timers_ms: int = _PROMPT_MS) -> tuple[bool, Pending]:
+async def settle(session: Session, timeout_ms: int, *, timers_ms: int = PROMPT_MS) -> tuple[bool, Pending]:
     """Wait for the last act's requests and prompt timers. Also says whether its later timers are done too."""
     timeline, since = session.tab.timeline, session.since
     deadline = timeline.now() + timeout_ms
@@ -103,6 +103,8 @@ def _once_shown(session: Session, since: int, now: Outcome, then: Outcome, at: i
     requests = [each for each in timeline.caused(since) if each.t >= at and not each.asset]
     if requests or timeline.since(at, "load", "route."):
         return replace(now, saw=f"{now.saw}; it held for a while", hidden=False)
+    if timeline.changes_lost_until >= at:
+        return Outcome(None, f"{then.saw} held for a while, and too much changed to tell what became of it")
     later = timeline.since(at, "dom.")
     gone = next((each.t for each in later), at)
     if any(

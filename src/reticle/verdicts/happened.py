@@ -99,7 +99,10 @@ class Net(Predicate, frozen=True):
             )
             if not held and (others := [str(each) for each in calls if not each.asset][-3:]):
                 saw += f" (saw {', '.join(others)})"
-        awaiting &= self.count is None or len(good) < self.count
+        if self.count is not None:  # A request that is still open may yet be one too many.
+            awaiting = len(good) <= self.count and any(each.open and each not in good for each in named)
+            saw += ", and one is still open" * (held and awaiting)
+            held &= not awaiting
         at = good[-1].t if good else None
         return Outcome(held, saw, "net", awaiting=awaiting, lasting=self.count is not None, beyond_network=False, at=at)
 
@@ -119,6 +122,8 @@ class Console(Predicate, frozen=True):
         found = [
             each for each in events if level in (None, level_of(each)) and (self.contains or "") in each.data["text"]
         ]
+        if not found and self.contains and any(e.data.get("cut") and level in (None, level_of(e)) for e in events):
+            return Outcome(None, "a console line was too long to keep whole")
         if not found:
             saw = f"no console {level or 'line'}" + (f" with {scene.quote(self.contains)}" if self.contains else "")
             return Outcome(self.absent, saw, lasting=self.absent, beyond_network=False)
@@ -137,10 +142,13 @@ class Animation(Predicate, frozen=True):
 
     async def check(self, scene: Scene) -> Outcome:
         verb = "end" if self.completed else "start"
-        for event in scene.page.timeline.since(scene.since if self.since is None else self.since, f"anim.{verb}"):
+        since, timeline = scene.since if self.since is None else self.since, scene.page.timeline
+        for event in timeline.since(since, f"anim.{verb}"):
             name, target = event.data["name"], event.data["target"]
             if self.name in (None, name) and (self.target or target).lstrip("#") == target:
                 return Outcome(True, f"animation {scene.quote(name)} {verb}ed", at=event.t)
+        if timeline.changes_lost_until >= since:
+            return Outcome(None, "the page changed more than the buffer holds")
         return Outcome(False, f"no such animation {verb}ed")
 
 
