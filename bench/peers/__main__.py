@@ -1,4 +1,4 @@
-"""Time `reticle mcp` beside Playwright MCP, Chrome DevTools MCP and agent-browser. See bench/peers/README.md."""
+"""Time `reticle mcp` beside Playwright MCP, Chrome DevTools MCP and agent-browser. See docs/agents.md."""
 
 import argparse
 import contextlib
@@ -19,6 +19,7 @@ import psutil
 
 from bench.peers.servers import SERVERS
 from bench.report import table
+from reticle.browser.find import find_browser
 
 CHROMIUM_FLAGS = [
     "--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
@@ -109,10 +110,9 @@ def warm_round(peer, row):
     peer.open(f"{peer.site.url}/idle.html")  # The table must not cost CPU during the others' turns.
 
 
-def prepare(work, classes, browser):
+def prepare(work, classes):
     """Install the pinned packages and write the one chromium launcher that every peer uses."""
-    names = [browser] if browser else ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"]
-    chromium = next(filter(None, map(shutil.which, names)), None) or sys.exit("no chromium on PATH")
+    chromium = find_browser() or sys.exit("No Chromium found. Run `reticle install`.")
     work.mkdir(parents=True, exist_ok=True)
     flags = CHROMIUM_FLAGS + ["--no-sandbox"] * (os.geteuid() == 0)
     (work / "chromium").write_text(f'#!/bin/sh\nexec {shlex.join([chromium, *flags])} "$@"\n')
@@ -137,12 +137,11 @@ def main():
     add = parser.add_argument
     add("work", nargs="?", type=Path, default=Path(tempfile.gettempdir()) / "peers", help="for packages and logs")
     add("--rounds", type=int, default=3)
-    add("--browser", help="a name on PATH (default: chromium-headless-shell, else chromium)")
     add("--only", nargs="+", choices=list(SERVERS), default=list(SERVERS))
     add("--phases", nargs="+", choices=["cold", "warm"], default=["cold", "warm"])
     args = parser.parse_args()
     classes, work = [SERVERS[name] for name in args.only], args.work.resolve()
-    setup = prepare(work, classes, args.browser) | {"load": round(os.getloadavg()[0], 2)}
+    setup = prepare(work, classes) | {"load": round(os.getloadavg()[0], 2)}
     for cls in classes:
         (work / f"{cls.name}.log").write_text("")
     ctypes.CDLL(None).prctl(36, 1, 0, 0, 0)  # PR_SET_CHILD_SUBREAPER: daemons stay our descendants.

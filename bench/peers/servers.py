@@ -119,7 +119,7 @@ class DevTools(Peer):
 
 
 class AgentBrowser(Peer):
-    name, package = "agent-browser", "agent-browser@0.43.0"
+    name, package = "agent-browser", "agent-browser@0.45.0"
     has_interactive = True
     posted_pattern = r'(?s)"status": 200.*/api/login'
     clean_pattern = r'(?s)"messages": \[\].*"errors": \[\]'
