@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
-from reticle.page.facts import Locator
+from reticle.page.facts import Locator, route_of
 from reticle.verdicts.predicates import declares, parse_predicate
 
 type Json = dict[str, Any]
@@ -118,6 +118,10 @@ class Flow(Record, frozen=True, kw_only=True):
             return "assertion-free"
         beyond = any(kind_of(leaf) in _BEYOND_THE_PAGE for each in self.claims for leaf in clauses(each))
         return "asserted" if beyond else "presence-only"
+
+
+def start_path(url: str) -> str:
+    return route_of(url).replace(" ", "%20") if url.count("/") > 2 else "/"
 
 
 def kind_of(claim: Json) -> object:

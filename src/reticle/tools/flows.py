@@ -1,5 +1,6 @@
 """`reticle_record`, `reticle_flow_save`, `reticle_flow` and `reticle_flow_replay`."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
 import msgspec
@@ -43,7 +44,7 @@ class Where(PageArgs, frozen=True, kw_only=True):
     confirm_dangerous: bool = msgspec.field(default=False, name="confirmDangerous")
     timeout_ms: Timeout = TIMEOUT_MS
 
-    async def replay(self, context: Context, names: list[str], *, measure: bool) -> list[Json]:
+    async def replay(self, context: Context, names: Sequence[str | Flow], *, measure: bool) -> list[Json]:
         terms = terms_for(context, confirm_dangerous=self.confirm_dangerous, timeout_ms=self.timeout_ms)
         return await Suite(context, terms, measure=measure).run(names, self.url, self.session_id)
 
@@ -70,24 +71,25 @@ async def start(context: Context, args: Record) -> Json:
         raise Refusal(f"{_MOST_RECORDINGS} recordings are unsaved", "Save some, or start one of them again.")
     if old := sessions.recordings.pop(name, None):
         old.discard()
-        sessions.next_watchers[:] = [each for each in sessions.next_watchers if each is not old]
+        if sessions.next_watcher is old:
+            sessions.next_watcher = None
     if sessions.all or args.session_id:
         async with sessions.use(args.session_id) as session:
-            if session.watchers:
+            if session.watcher is not None:
                 raise Refusal(f"{session.id} is being recorded already", "Stop that recording first.")
-            session.watchers.append(recording)
+            session.watcher = recording
             await recording.attach(session)
-    elif sessions.next_watchers:
+    elif sessions.next_watcher is not None:
         raise Refusal("another recording is waiting for the next tab", "Open it, or stop that recording.")
     else:
-        sessions.next_watchers.append(recording)
+        sessions.next_watcher = recording
     sessions.recordings[name] = recording
     return {"recording": True, "recordingName": name}
 
 
 async def _stop(context: Context, recording: Recording) -> None:
-    if recording in context.sessions.next_watchers:
-        context.sessions.next_watchers.remove(recording)
+    if context.sessions.next_watcher is recording:
+        context.sessions.next_watcher = None
     if not recording.stopped:
         await recording.stop(context.project)
 
@@ -96,7 +98,7 @@ async def stop(context: Context, args: Record) -> Json:
     """End a recording. `leftOut` lists the claims that were not proved, which a flow does not keep."""
     name, recording = _recording(context, None if args.recording_name == "default" else args.recording_name)
     await _stop(context, recording)
-    return {"recording": False, "recordingName": name, "steps": len(recording)} | present(leftOut=recording.left_out)
+    return {"recording": False, "recordingName": name, "steps": recording.length} | present(leftOut=recording.left_out)
 
 
 def _described(flow: Flow) -> Json:

@@ -57,14 +57,7 @@ async def acquire(context: Context, args: Acquire) -> Json:
     url, sessions, slots = parse_url(args.url), context.sessions, context.sessions.browser.slots
     aliases = {"localStorage": "local", "sessionStorage": "session"}
     seed = None if args.seed is None else parse(Seed, args.seed, "seedStorage", aliases).state_at(url)
-    try:
-        async with asyncio.timeout(args.timeout_ms / 1000):
-            await slots.take()
-    except TimeoutError:
-        raise Refusal(
-            f"no lease came free in {args.timeout_ms} ms: the limit is {slots.limit}",
-            "Release one, try again, or start the daemon with a higher RETICLE_MAX_CONTEXTS.",
-        ) from None
+    await slots.take_within(args.timeout_ms)
     try:
         session = sessions.add(await sessions.new_tab(seed), leased=True, seed=seed)
     except BaseException:

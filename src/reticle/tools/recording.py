@@ -9,7 +9,7 @@ import msgspec
 from msgspec.structs import replace
 
 from reticle.errors import PageError, Refusal
-from reticle.flows.flow import TIMEOUT_MS, Flow, FlowStep, clauses, kind_of, look_back
+from reticle.flows.flow import TIMEOUT_MS, Flow, FlowStep, clauses, kind_of, look_back, start_path
 from reticle.flows.secrets import Hider
 from reticle.flows.sources import Sources
 from reticle.page.acts import Move, Prepared
@@ -49,7 +49,8 @@ class Recording(Watcher):
         self._next: _Entry | None = None
         self._meter = Meter()
 
-    def __len__(self) -> int:
+    @property
+    def length(self) -> int:
         return len(self._entries)
 
     async def attach(self, session: Session) -> None:
@@ -59,13 +60,13 @@ class Recording(Watcher):
     async def stop(self, project: Path) -> None:
         self.stopped = True
         if session := self.session:
-            session.watchers.remove(self)
+            session.watcher = None
             self._note_writes()
             self.sources = await self._meter.read(origin_of(self._url), project)
 
     def discard(self) -> None:
         if self.session and not self.stopped:
-            self.session.watchers.remove(self)
+            self.session.watcher = None
         self._meter.stop()
 
     def _note_writes(self) -> None:
@@ -121,7 +122,7 @@ class Recording(Watcher):
         if own and own.step.expect:  # It is judged once more after a reload.
             own.step = replace(own.step, durable=True)
         elif verified != "yes" and not (own and verified == "no"):
-            self.left_out.append(f"a claim after {len(self)} steps was not proved ({reason})")
+            self.left_out.append(f"a claim after {self.length} steps was not proved ({reason})")
         else:
             expect = copy.deepcopy(given)
             cursors = [*look_back(expect, None), *([] if since is None else [since])]
@@ -156,7 +157,7 @@ class Recording(Watcher):
             labels=labels,
             created_at=round(time.time() * 1000),
             origin=origin,
-            start_path=hider.hide(route_of(self._url).replace(" ", "%20")) if self._url.count("/") > 2 else "/",
+            start_path=hider.hide(start_path(self._url)),
             start_status=self._status,
             alone=self._wrote,
             steps=msgspec.convert(steps, list[FlowStep]),

@@ -29,7 +29,7 @@ from reticle.tools.tool import Json, present
 from reticle.tools.waiting import settle
 from reticle.verdicts.predicates import parse_predicate
 
-_LOAD_MS = 30_000  # A development server compiles on its first visit.
+LOAD_MS = 30_000  # A development server compiles on its first visit.
 _ANY_REF = "e0"  # Stands for an anchor until that has been found.
 
 
@@ -124,7 +124,7 @@ class Replay:
             judgement = error.judgement
             evidence = present(source=error.source) | judgement.fields() | {"summary": judgement.summary()}
             refuted = judgement.decision.verified == "no"
-            evidence |= present(expected=judgement.claim.given)
+            evidence |= present(expected=self._session.redact.data(judgement.claim.given))
             return "error" if refuted else "unverifiable", "no" if refuted else "unknown", evidence
         failure = {"because": str(error)} | present(recovery=error.recovery)
         if isinstance(error, TabLost):
@@ -141,7 +141,7 @@ class Replay:
 
     async def _open(self, opening: _Opening) -> None:
         url = parse_url(urljoin(self._origin, opening.url)) if opening.url else self._session.tab.timeline.url
-        loaded = await load(self._session, url, reload=opening.reload, timeout_ms=max(_LOAD_MS, self._terms.timeout_ms))
+        loaded = await load(self._session, url, reload=opening.reload, timeout_ms=max(LOAD_MS, self._terms.timeout_ms))
         if loaded.get("status") not in (None, opening.status):  # Or a claim of absence would hold on an error page.
             raise Refusal(f"the page answers {loaded['status']}")
 
@@ -194,7 +194,7 @@ class Replay:
                 aimed = dataclasses.replace(gesture, target=target, destination=destination, args=args)
                 return await perform(session, aimed, continued=self._uncovered, patient=False)
             except Refusal as error:
-                if "destructive" in str(error) and str(error).startswith("potentially"):
+                if str(error).startswith("potentially destructive"):
                     raise Refusal(str(error), "If that is meant, replay with confirmDangerous.") from None
                 if hopeless or isinstance(error, TabLost) or session.tab.timeline.act != act:
                     raise

@@ -3,7 +3,7 @@
 import asyncio
 import os
 
-from reticle.errors import UsageError
+from reticle.errors import Refusal, UsageError
 
 
 def most_contexts() -> int:
@@ -29,6 +29,16 @@ class Slots:
         finally:
             self.queued -= 1
         self.leased += 1
+
+    async def take_within(self, timeout_ms: int) -> None:
+        try:
+            async with asyncio.timeout(timeout_ms / 1000):
+                await self.take()
+        except TimeoutError:
+            raise Refusal(
+                f"no lease came free in {timeout_ms} ms: the limit is {self.limit}",
+                "Release one, try again, or start the daemon with a higher RETICLE_MAX_CONTEXTS.",
+            ) from None
 
     def give_back(self) -> None:
         self.leased -= 1

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
@@ -17,7 +17,6 @@ from reticle.flows.flow import Flow
 from reticle.flows.store import Store
 from reticle.page.hosts import Hosts, host_of, origin_of, parse_url
 from reticle.page.tabs import AgentTab
-from reticle.tools.lease import take_slot
 from reticle.tools.provenance import Meter
 from reticle.tools.replay import Replay, Terms, check, outcome, with_secrets
 from reticle.tools.sessions import Session, Sessions
@@ -61,10 +60,10 @@ class Seat:
 
     async def fresh(self, state: StorageState) -> Session:
         sessions = self._sessions
-        if not (isinstance(self._tab, LiveTab) and (tab := await self._tab.renewed(state))):
+        tab: AgentTab | None = await self._tab.renewed(state) if isinstance(self._tab, LiveTab) else None
+        if tab is None:
             await self.close()
-            tab = await sessions.new_tab(state)  # type: ignore[assignment]
-        assert tab
+            tab = await sessions.new_tab(state)
         self._tab = tab
         return Session("", tab, sessions.redact, leased=True)
 
@@ -88,12 +87,14 @@ class Suite:
         self._context, self._terms, self._measure = context, terms, measure
         self._store, self._results, self._total = Store(context.project), dict[str, Json](), 0
 
-    async def run(self, names: list[str], url: str | None, session_id: str | None) -> list[Json]:
+    async def run(self, flows: Sequence[str | Flow], url: str | None, session_id: str | None) -> list[Json]:
+        """A text is the name of a saved flow."""
+        names = [each if isinstance(each, str) else each.name for each in flows]
         sessions, jobs, self._total = self._context.sessions, list[_Job](), len(names)
         url = url if url is None else parse_url(url)
-        for name in names:
+        for name, given in zip(names, flows, strict=True):
             try:
-                saved = load_checked(self._store, name)
+                saved = load_checked(self._store, name) if isinstance(given, str) else given
                 flow = with_secrets(saved, sessions.redact)
                 jobs.append(_Job(name, flow, saved, _origin_for(flow, url, sessions, session_id)))
             except UsageError as error:
@@ -106,7 +107,7 @@ class Suite:
         sessions, slots = self._context.sessions, self._context.sessions.browser.slots
         # A client that holds a lease might otherwise queue behind itself.
         if queues := not any(each.leased for each in sessions.own.values()):
-            await take_slot(slots, _QUEUE_MS)
+            await slots.take_within(_QUEUE_MS)
         seat, data = Seat(sessions), Data(settings.load(self._context.project)[1].reset)
         readers, waiting = deque(each for each in jobs if not each.flow.alone), set[asyncio.Task[None]]()
         try:

@@ -7,6 +7,9 @@ from msgspec import Struct
 
 from reticle.errors import Refusal, UsageError
 from reticle.flows import sources
+from reticle.flows.flow import Flow, FlowStep, start_path
+from reticle.page.hosts import parse_url
+from reticle.verdicts.predicates import parse_predicate
 from reticle.flows.store import Store
 from reticle.page.locate import CONTROL_ROLES
 from reticle.page.outline import cut, walk
@@ -23,6 +26,7 @@ Since = Annotated[str | None, about("Or a git ref; default HEAD")]
 class Flows(Where, frozen=True):
     names: list[str] | None = None
     labels: list[str] | None = None
+    expect: Annotated[Json | None, about("A predicate to check at url, in place of flows")] = None
 
 
 class Affected(Struct, frozen=True):
@@ -46,6 +50,13 @@ async def flows(context: Context, args: Flows) -> Json:
     """Replay the saved flows, or those with some `names` or any of some `labels`. `status` is `pass`, `fail`, or
     `unverifiable` if there are none or one proved nothing. Each of `failures` names its step and the evidence."""
     store = Store(context.project)
+    if args.expect is not None:
+        if args.url is None or args.names or args.labels:
+            raise Refusal("expect needs a url, and takes no names or labels")
+        parse_predicate(args.expect)
+        steps = [FlowStep("reticle_assert", expect=args.expect)]
+        flow = Flow(version=1, name="expect", start_path=start_path(parse_url(args.url)), steps=steps)
+        return summed_up(await args.replay(context, [flow], measure=False))
     for name in args.names or ():
         store.existing(name)
     names = store.names() if args.names is None else list(dict.fromkeys(args.names))
