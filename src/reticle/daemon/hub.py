@@ -114,7 +114,7 @@ class Hub:
             yield shell.tools
         finally:
             shell.calls, shell.used_s = shell.calls - 1, time.monotonic()
-            if not (shell.calls or shell.tools.sessions.own or shell.tools.watchers):
+            if not (shell.calls or shell.tools.sessions.own or shell.tools.sessions.recordings):
                 self._shells.pop(key, None)
                 await shell.stack.aclose()
 

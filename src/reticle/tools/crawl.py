@@ -31,13 +31,13 @@ from reticle.page.locate import generic
 from reticle.page.outline import cut
 from reticle.page.timeline import MAX_BODY_BYTES, Timeline
 from reticle.tools.sessions import Session
-from reticle.tools.tool import Context, Json, PageArgs, about, present
+from reticle.tools.tool import Context, Json, PageArgs, present
 from reticle.verdicts.contradictions import Window, contradictions
 
 _MOST_LISTED = 50
 _ANSWER_S = 5
 _KINDS = {"ui-advanced-request-failed": "failed-request", "action-had-no-effect": "dead-control"}
-_MARKUP = "document.documentElement.getHTML() + document.documentElement.cloneNode().outerHTML + scrollX + scrollY"
+_MARKUP = "[document.documentElement.outerHTML, scrollX, scrollY].join()"
 
 
 class Crawl(PageArgs, frozen=True, rename="camel"):

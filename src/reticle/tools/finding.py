@@ -157,7 +157,7 @@ async def _tell_apart(reference: Session, candidate: Session, finding: Differenc
         except Refusal:
             continue
         refuted = (await judge(candidate, Claim(predicate, given), 0)).decision.verified == "no"
-        if refuted and (await judge(dataclasses.replace(reference, watcher=None), Claim(predicate, given), 0)).passed:
+        if refuted and (await judge(dataclasses.replace(reference, recording=None), Claim(predicate, given), 0)).passed:
             return given
     raise Refusal(
         "no claim was found that is proved on the reference and refuted on the candidate",
@@ -184,7 +184,7 @@ async def record_finding(
             stack.push_async_callback((seat := Seat(context.sessions)).close)
             sessions.append(await seat.fresh(state_for(context.sessions.state, urls[0], url)))
         reference, candidate = sessions
-        reference.watcher, proof = recording, None
+        reference.recording, proof = recording, None
         for session, url in zip(sessions, urls, strict=True):
             await load(session, urljoin(url, path), timeout_ms=LOAD_MS)
         for step in steps:

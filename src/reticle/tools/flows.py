@@ -71,25 +71,25 @@ async def start(context: Context, args: Record) -> Json:
         raise Refusal(f"{_MOST_RECORDINGS} recordings are unsaved", "Save some, or start one of them again.")
     if old := sessions.recordings.pop(name, None):
         old.discard()
-        if sessions.next_watcher is old:
-            sessions.next_watcher = None
+        if sessions.awaiting_tab is old:
+            sessions.awaiting_tab = None
     if sessions.all or args.session_id:
         async with sessions.use(args.session_id) as session:
-            if session.watcher is not None:
+            if session.recording is not None:
                 raise Refusal(f"{session.id} is being recorded already", "Stop that recording first.")
-            session.watcher = recording
+            session.recording = recording
             await recording.attach(session)
-    elif sessions.next_watcher is not None:
+    elif sessions.awaiting_tab is not None:
         raise Refusal("another recording is waiting for the next tab", "Open it, or stop that recording.")
     else:
-        sessions.next_watcher = recording
+        sessions.awaiting_tab = recording
     sessions.recordings[name] = recording
     return {"recording": True, "recordingName": name}
 
 
 async def _stop(context: Context, recording: Recording) -> None:
-    if context.sessions.next_watcher is recording:
-        context.sessions.next_watcher = None
+    if context.sessions.awaiting_tab is recording:
+        context.sessions.awaiting_tab = None
     if not recording.stopped:
         await recording.stop(context.project)
 

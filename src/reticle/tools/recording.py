@@ -21,9 +21,8 @@ from reticle.tools.anchors import anchor_for
 from reticle.tools.judge import Judgement
 from reticle.tools.provenance import Meter
 from reticle.tools.sessions import Session
-from reticle.tools.step import Done, Step
+from reticle.tools.step import Step
 from reticle.tools.tool import Json, present
-from reticle.tools.watcher import Watcher
 from reticle.verdicts.predicates import declares
 
 _MOST_STEPS = 1000
@@ -37,7 +36,9 @@ class _Entry:
     given: Json | None = None  # Its claim, which joins the step once it has a verdict.
 
 
-class Recording(Watcher):
+class Recording:
+    """A session tells it of each load, gesture and verdict."""
+
     def __init__(self) -> None:
         self.session: Session | None = None
         self.sources: Sources | None = None
@@ -60,13 +61,13 @@ class Recording(Watcher):
     async def stop(self, project: Path) -> None:
         self.stopped = True
         if session := self.session:
-            session.watcher = None
+            session.recording = None
             self._note_writes()
             self.sources = await self._meter.read(origin_of(self._url), project)
 
     def discard(self) -> None:
         if self.session and not self.stopped:
-            self.session.watcher = None
+            self.session.recording = None
         self._meter.stop()
 
     def _note_writes(self) -> None:
@@ -82,11 +83,16 @@ class Recording(Watcher):
         self._note_writes()
 
     def opened(self, session: Session, url: str | None, status: int | None) -> None:
+        """`url` is None for a reload, and `status` is an HTTP error's."""
         if not self._entries:
             self._url, self._status = url or self._url, status
         else:
-            place = {"url": route_of(url) if origin_of(url) == origin_of(self._url) else url} if url else {"reload": True}
-            self._entries.append(_Entry(FlowStep("reticle_navigate", args=place | present(status=status)), session.since))
+            place = (
+                {"url": route_of(url) if origin_of(url) == origin_of(self._url) else url} if url else {"reload": True}
+            )
+            self._entries.append(
+                _Entry(FlowStep("reticle_navigate", args=place | present(status=status)), session.since)
+            )
 
     async def aiming(self, session: Session, step: Step, move: Move, prepared: Prepared) -> None:
         if len(self._entries) >= _MOST_STEPS:
@@ -103,13 +109,15 @@ class Recording(Watcher):
             raise Refusal("the page changed while its control was being recorded", "Try again.") from None
         node = field and field.node
         types = step.gesture != "press" or len(step.args.text or "") == 1
-        secret = (node.name or "".join(node.detail.keys[:1]) or "value") if node and types and is_secret_field(node) else ""
+        secret = (
+            (node.name or "".join(node.detail.keys[:1]) or "value") if node and types and is_secret_field(node) else ""
+        )
         given = step.claim.given if step.claim else None
         self._next = _Entry(FlowStep("reticle_act", anchor, step.gesture, args, to), 0, secret, given)
 
-    def acted(self, done: Done) -> None:
+    def acted(self, since: int) -> None:
         assert self._next
-        self._next.since = done.since
+        self._next.since = since
         self._entries.append(self._next)
 
     def judged(self, judgement: Judgement, timeout_ms: int, since: int | None) -> None:

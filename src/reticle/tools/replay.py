@@ -60,7 +60,9 @@ def _gesture(step: FlowStep, project: Path, expect: Json | None) -> Step:
 
 def check(flow: Flow, project: Path) -> None:
     """Refuse a flow whose steps could not be taken on any page, before it has taken one."""
-    for index, step in enumerate([*flow.steps, *[FlowStep("reticle_assert", expect=flow.success)] * bool(flow.success)]):
+    for index, step in enumerate(
+        [*flow.steps, *[FlowStep("reticle_assert", expect=flow.success)] * bool(flow.success)]
+    ):
         try:
             claim = None if step.claim is None else parse_predicate(step.claim)
             if step.only_asserts and not claim:
@@ -116,8 +118,12 @@ class Replay:
             because = f"{f'step {where["step"]}, ' if 'step' in where else ''}{where['do']}: {failure['because']}"
             return outcome(status, verified, because, results)
         if flow.grade == "assertion-free":
-            return outcome("unverifiable", "unknown", "every step could be taken, but the flow asserts nothing", results)
-        return outcome("ok", "yes", cut("; ".join(each["proved"] for each in results if "proved" in each), 600), results)
+            return outcome(
+                "unverifiable", "unknown", "every step could be taken, but the flow asserts nothing", results
+            )
+        return outcome(
+            "ok", "yes", cut("; ".join(each["proved"] for each in results if "proved" in each), 600), results
+        )
 
     async def _explain(self, error: Refusal | _Unproved) -> tuple[str, str, Json]:
         if isinstance(error, _Unproved):
@@ -207,7 +213,9 @@ def _decision(status: str, because: str, failure: Json) -> Json:
     near: Any = failure.get("drift", {}).get("nearest")
     source = failure.get("source") or (near and near.get("source"))
     if status == "drift":
-        named = near and f"{near['role']} {near['name']!r}" + (f", testid {near['testid']!r}" if "testid" in near else "")
+        named = near and f"{near['role']} {near['name']!r}" + (
+            f", testid {near['testid']!r}" if "testid" in near else ""
+        )
         fix = f"The nearest control is {named}." if near else "Nothing like it is on the page."
         action = "If the change is meant, edit the step's anchor or record the flow again. Otherwise mend the app."
     elif status == "error":
@@ -215,7 +223,9 @@ def _decision(status: str, because: str, failure: Json) -> Json:
     else:
         fix, action = failure.get("recovery", ""), "Give the flow a claim that its steps make true, or replay it."
     verdict = {"error": "fail"}.get(status, status)
-    return {"verdict": verdict, "whatChanged": because} | present(whereInSource=source, suggestedFix=fix, nextAction=action)
+    return {"verdict": verdict, "whatChanged": because} | present(
+        whereInSource=source, suggestedFix=fix, nextAction=action
+    )
 
 
 def outcome(status: str, verified: str, because: str, steps: list[Json]) -> Json:

@@ -8,15 +8,15 @@ from msgspec import Struct
 from reticle.errors import Refusal, UsageError
 from reticle.flows import sources
 from reticle.flows.flow import Flow, FlowStep, start_path
-from reticle.page.hosts import parse_url
-from reticle.verdicts.predicates import parse_predicate
 from reticle.flows.store import Store
+from reticle.page.hosts import parse_url
 from reticle.page.locate import CONTROL_ROLES
 from reticle.page.outline import cut, walk
 from reticle.tools.flows import Where
 from reticle.tools.provenance import changed_since, relative
 from reticle.tools.suite import summed_up
 from reticle.tools.tool import Context, Json, PageArgs, about, present
+from reticle.verdicts.predicates import parse_predicate
 
 _MOST_LISTED = 100
 Files = Annotated[list[str] | None, about("Changed files")]
