@@ -37,6 +37,7 @@ from reticle.verdicts.contradictions import Window, contradictions
 _MOST_LISTED = 50
 _ANSWER_S = 5
 _KINDS = {"ui-advanced-request-failed": "failed-request", "action-had-no-effect": "dead-control"}
+_IDLE = ("dead-control", "response-ignored")  # A second press often changes nothing, so these need every press.
 _MARKUP = "[document.documentElement.outerHTML, scrollX, scrollY].join()"
 
 
@@ -143,12 +144,11 @@ class _JudgedLane(Lane):
         typed = any(each.gesture in (Gesture.FILL, Gesture.UPLOAD) for each in turn.steps)
         window.failures = [each for each in window.failures if not _refuses_input(each.exchange.status, typed=typed)]
         found = {_KINDS.get(e.kind, e.kind): e.counter for e in contradictions(window) if e.tier != "advisory"}
-        if node and "dead-control" in found:
-            notes.add("dead-control", turn, found.pop("dead-control"), identity(node))
-        elif node and turn.step.gesture is Gesture.CLICK:
+        threw = any(kind == "console error" for kind, _ in now.notices)
+        if node and markup is not None and (threw or found.keys().isdisjoint(_IDLE)):
             notes.alive.add(identity(node))
         for kind, desc in found.items():
-            notes.add(kind, turn, desc)
+            notes.add(kind, turn, desc, identity(node) if node and kind in _IDLE else None)
 
 
 def _refuses_input(status: int, *, typed: bool) -> bool:
@@ -209,7 +209,7 @@ async def crawl(context: Context, args: Crawl) -> Json:
     anomalies: list[Json] = [
         {"kind": kind, "desc": shown(desc), "steps": [shown(label(each)) for each in turn.steps]}
         for (kind, cause), (turn, desc) in notes.anomalies.items()
-        if kind != "dead-control" or cause not in excused
+        if kind not in _IDLE or cause not in excused
     ]
     left, controls = tally.all_left("it was not reached within maxSteps"), tally.controls()
     return {

@@ -92,7 +92,7 @@ async def _take(session: Session, step: Step, context: Context, hosts: Hosts, *,
     if step.gesture is Gesture.RELOAD:
         await load(session, session.tab.timeline.url, reload=True, timeout_ms=LOAD_MS)
         return
-    element = step.target and await _element(session, step.target)
+    element = await _element(session, step.target) if step.target else None
     gesture, args = _gesture(step, element)
     args = args | {"confirmDangerous": hosts.disposable(host_of(session.tab.timeline.url))}
     if not step.decline and gesture not in ("fill", "hover"):

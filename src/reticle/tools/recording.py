@@ -102,8 +102,8 @@ class Recording:
         args = {key: value for key, value in args.items() if key not in ("toRef", "confirmDangerous")}
         args |= present(confirmDangerous=any(map(guarded_word, prepared.presses)))
         try:
-            anchor = move.element and await anchor_for(tab, move.element, step.target)
-            to = move.destination and await anchor_for(tab, move.destination, step.destination)
+            anchor = await anchor_for(tab, move.element, step.target) if move.element else None
+            to = await anchor_for(tab, move.destination, step.destination) if move.destination else None
             field = move.element or (await tab.focused() if step.gesture == "press" else None)
         except PageError:
             raise Refusal("the page changed while its control was being recorded", "Try again.") from None
