@@ -16,7 +16,6 @@ from reticle.model import Result, Verdict
 from reticle.report import saving
 lazy from reticle.comparison.replay import Replay
 lazy from reticle.comparison.results import pick, read_result
-lazy from reticle.daemon import compare as in_daemon
 
 
 async def _conclude(
@@ -56,16 +55,16 @@ async def compare_async(
     settings: str | Path | None = None,
     on_progress: Callable[[Progress], object] | None = None,
     using: Browser | Any = None,
-    port: int | None = None,
+    elsewhere: Callable[[list[str | None], Options], AsyncGenerator[Event]] | None = None,
     **options: Any,
 ) -> Result:
     """Like `compare`, for a running event loop. Cancelling it closes the browser, unless it is `using` yours.
 
-    With a `port`, it runs in the daemon there, unless it starts its builds or names its browser.
+    It is run `elsewhere`, as by a daemon, unless it starts its builds or names its browser.
     """
     chosen = Options.for_project(settings, options)
-    if port and not (using or chosen.against or chosen.browser or chosen.headed):
-        return await _conclude(in_daemon.events(port, [reference, candidate, base], chosen), chosen, on_progress)
+    if elsewhere and not (using or chosen.against or chosen.browser or chosen.headed):
+        return await _conclude(elsewhere([reference, candidate, base], chosen), chosen, on_progress)
     return await _conclude(Comparison(reference, candidate, base, chosen).events(using), chosen, on_progress)
 
 

@@ -15,7 +15,7 @@ from reticle.browser.gestures import PREPARE
 from reticle.browser.probe import Moment
 from reticle.browser.recorder import Recorder
 from reticle.browser.resources import load_resource
-from reticle.browser.storage import StorageState
+from reticle.browser.storage import StorageState, wipe
 from reticle.browser.tab import Tab, TabOptions
 from reticle.errors import BrowserError, PageError, Refusal, TabLost
 from reticle.model import Node, Notice
@@ -26,7 +26,7 @@ from reticle.page.outline import MAX_NODES, Branch, Span, nest, walk
 from reticle.page.redact import Redactor
 from reticle.page.state import Limits, StoreReading
 from reticle.page.tabs import Outline, Pulse, stale
-from reticle.page.timeline import MAX_BODY_BYTES
+from reticle.page.timeline import MAX_BODY_BYTES, Timeline
 
 ANSWER_S = 30  # How long a page may be too busy to answer.
 _REAL_TIME = Moment(now=0, follow_ms=0, seed=0)
@@ -63,6 +63,20 @@ class LiveTab:
             await tab.root.send("Storage.setCookies", browserContextId=tab.context, cookies=state.cookies)
         await asyncio.gather(*await tab.begin(None, _REAL_TIME, live._stored))
         return live
+
+    async def renewed(self, state: StorageState) -> LiveTab | None:
+        """This tab as good as new, which is much quicker than opening one. None if it cannot be wiped."""
+        tab, log = self.tab, self.log
+        with suppress(TabLost, PageError):
+            async with self.answering():
+                await wipe(tab, state.cookies)
+                log.forget()
+                log.timeline = Timeline(log.timeline.habits)
+                live = LiveTab(self.browser, tab, self._numbers, self.redact)
+                live._stored = state.web_storage()
+                await asyncio.gather(*await tab.begin(None, _REAL_TIME, live._stored))
+                return live
+        return None
 
     async def close(self) -> None:
         with suppress(BrowserError):

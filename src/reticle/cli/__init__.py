@@ -16,10 +16,11 @@ lazy from reticle.version import VERSION
 
 # Each command's module. Any other word is taken for a tool, whose call must not wait for these to be imported.
 COMMANDS = {
-    **{name: name for name in ("compare", "login", "replay", "accept", "schema", "mcp")},
+    **{name: name for name in ("compare", "login", "replay", "accept", "verify", "schema", "mcp")},
     **dict.fromkeys(("serve", "status", "stop", "doctor"), "daemon"),
     **{name: name for name in ("demo", "install")},
 }
+VERIFY_ACTIONS = {"flows", "affected", "change", "coverage", "crawl", "compare"}  # Any other word is a URL.
 
 
 def parser(only: str | None = None) -> argparse.ArgumentParser:
@@ -40,7 +41,7 @@ def main(arguments: list[str] | None = None) -> int:
     words = sys.argv[1:] if arguments is None else arguments
     first = words[0] if words and not words[0].startswith("-") else None
     try:
-        if first and first not in COMMANDS:
+        if first and (first not in COMMANDS or (first == "verify" and VERIFY_ACTIONS.intersection(words[1:2]))):
             return shell.run(words)
         signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
         parsed = parser(first).parse_args(words)

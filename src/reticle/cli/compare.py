@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any
 
 lazy from rich import progress
@@ -18,6 +19,7 @@ from reticle.model import Result
 from reticle.report import terminal
 lazy from reticle.api import compare
 lazy from reticle.comparison.run import Progress
+lazy from reticle.daemon import compare as in_daemon
 
 _DESCRIPTION = """\
 Drive two builds of an app the same way, and list each difference in what users
@@ -95,7 +97,8 @@ def conclude(parsed: argparse.Namespace) -> Result:
     def work(on_progress: Any) -> Result:
         builds = parsed.reference, parsed.candidate, parsed.base
         options, port = arguments.options_of(parsed), asked_port(parsed.port)
-        return compare(*builds, settings=parsed.settings, on_progress=on_progress, port=port, **options)
+        elsewhere = partial(in_daemon.events, port) if port else None
+        return compare(*builds, settings=parsed.settings, on_progress=on_progress, elsewhere=elsewhere, **options)
 
     return print_outcome(work, as_json=parsed.json)
 

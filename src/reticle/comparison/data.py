@@ -60,7 +60,7 @@ class Data:
             raise InvalidRun(f"The reset command exited with {process.returncode}. It said: {said or 'nothing'}")
         self._dirty = False
 
-    async def _before_writing(self) -> None:
+    async def before_writing(self) -> None:
         await self.restore()
         self._dirty = True
 
@@ -71,8 +71,8 @@ class Data:
         if permit is Permit.NONE:
             return await lane.run(steps, permit, order, careful=careful)
         if self.sharing is Sharing.SHARED:
-            return await lane.run_in_turn(steps, order, self._before_writing, careful=careful)
-        await self._before_writing()
+            return await lane.run_in_turn(steps, order, self.before_writing, careful=careful)
+        await self.before_writing()
         return await lane.run(steps, permit, order, careful=careful)
 
     def note_postponed(self, trigger: object, writes: list[Exchange]) -> None:
@@ -87,7 +87,7 @@ class Data:
     async def run_and_test(self, lane: Lane, steps: Steps, trigger: object) -> Turn:
         """Run a writing sequence on the reference first, and look whether the candidate's pages change too."""
         self._tested.add(trigger)
-        await self._before_writing()
+        await self.before_writing()
 
         async def look() -> list[Counter[str]]:
             turns = [each for each in (await lane.run(steps[:-1], Permit.NONE)).history if not each.writes.postponed]
@@ -109,7 +109,7 @@ class Data:
                 if ours:
                     self.sharing = Sharing.SHARED if ours & theirs else Sharing.SEPARATE
             if self.sharing is Sharing.SHARED:
-                await self._before_writing()
+                await self.before_writing()
             started = True
 
         return await lane.run_in_turn(steps, Order.FORWARD, between)

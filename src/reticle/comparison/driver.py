@@ -1,6 +1,7 @@
 """One build in one tab: fresh loads, steps, and a reading after each."""
 
 import asyncio
+import dataclasses
 import time
 from base64 import b64encode
 from collections.abc import Awaitable, Callable
@@ -62,6 +63,7 @@ class Bench:
     redactor: Redactor
     patience_s: float
     habits: Habits = field(default_factory=Habits)
+    tabs: TabOptions = field(default_factory=TabOptions)
 
 
 class Driver:
@@ -84,7 +86,8 @@ class Driver:
             except PageError, TimeoutError:
                 pass
         await self.close()
-        self.tab = await self.bench.browser.open_tab(TabOptions(self.bench.habits, self.gate))
+        options = dataclasses.replace(self.bench.tabs, habits=self.bench.habits, gate=self.gate)
+        self.tab = await self.bench.browser.open_tab(options)
         await storage.restore(self.tab, jar.state)
         return self.tab
 

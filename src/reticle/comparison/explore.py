@@ -34,6 +34,8 @@ class _Walker:
 
 
 class Exploration:
+    """With a single build there is nothing to compare, and it only explores."""
+
     def __init__(
         self,
         bench: Bench,
@@ -48,6 +50,8 @@ class Exploration:
         self._signed_in = any(build.jar.signs_in for build in builds)
         self._harvest = Harvest(options.values)
         self._data = Data(options.reset)
+        if len(builds) == 1:
+            self._data.sharing = Sharing.SEPARATE
         self.planner = Planner(
             options.max_sequences, self._harvest, signed_in=self._signed_in, restorable=self._data.restorable
         )
@@ -111,8 +115,7 @@ class Exploration:
 
     def _learn_standing(self, turn: Turn) -> None:
         """A call that stays open past the deadline on the reference and the candidate alike is a long poll."""
-        ours, theirs = (set(each.snapshot.waiting_for) for each in turn.readings[:BASE])
-        for endpoint in ours & theirs:
+        for endpoint in set.intersection(*(set(each.snapshot.waiting_for) for each in turn.readings[:BASE])):
             if endpoint.startswith("GET /") or (endpoint.startswith("POST /") and not turn.before):
                 self._bench.habits.standing.add(endpoint)
                 self._tally.leave(f"the reply to {endpoint}", "it stays open on both builds, as a long poll does")
@@ -158,7 +161,7 @@ class Exploration:
         for turn in turns:
             self._tally.note_controls(turn)
             self._witness.visited(turn)
-            if turn.reference.snapshot.waiting_for or turn.reference.problem:
+            if turn.reference.snapshot.waiting_for or turn.reference.problem or len(self._builds) == 1:
                 continue
             if self._base and not (turn.before and turn.before.readings[BASE].problem):
                 base, _ = await self._base.review(lane, turn, permit)

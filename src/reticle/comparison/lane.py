@@ -146,7 +146,7 @@ class Lane:
                 readings[n] = aim
             else:
                 aims[n] = aim
-        if REFERENCE not in aims or CANDIDATE not in aims:
+        if any(n not in aims for n in range(len(readings))[:BASE]):
             return Turn(step, readings, before=before, node=node)
 
         self._replies.clear()

@@ -288,7 +288,7 @@ class Planner:
         if turn.ends:
             kind.price = _DEAREST if turn.writes.held else 3
             self._families[job.move.family] += 4 * bool(turn.reference.problem)
-            lost = turn.writes.held or turn.reference.problem.startswith("effects failed") or turn.readings[1].problem
+            lost = turn.writes.held or any(each.problem for each in turn.readings[1:2])
             return (None if lost and not turn.reference.problem else screen), True
         if job.move.steps[-1].value == "Enter" and _changed(turn):
             self._entered.add(job.move.trigger)

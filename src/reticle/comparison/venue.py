@@ -63,6 +63,13 @@ class Venue:
         self._reads = Endpoints(options.reads)
         self._browsers: list[Browser] = []
 
+    @classmethod
+    def of_one(cls, url: str, options: Options) -> Venue:
+        """For exploring a build by itself."""
+        venue = cls(url, url, None, dataclasses.replace(options, against=None))
+        del venue.builds[1:]
+        return venue
+
     def left(self) -> Iterator[tuple[str, str]]:
         """What this set-up kept from being compared, and why."""
         for browser in self._browsers:

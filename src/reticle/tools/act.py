@@ -67,11 +67,6 @@ class Assert(PageArgs, frozen=True):
     verbose: bool = False
 
 
-def _announce(context: Context, done: Done) -> None:
-    for watcher in context.watchers:
-        watcher(done)
-
-
 async def act(context: Context, args: Act) -> Json:
     """One gesture, which gives `since`, `settled` and a `result` with its `effect`, none of which is proof. Or `steps`,
     each `{action, ref or target, args?, expect?}`, which give one verdict and halt at the first that is not `yes`."""
@@ -81,7 +76,6 @@ async def act(context: Context, args: Act) -> Json:
     async with context.sessions.use(args.session_id) as session:
         done = await perform(session, step)
         settled, pending = await settle(session, min(args.timeout_ms, _SETTLE_MS))
-        _announce(context, done)
         result: Json = {"ok": True, "action": step.gesture}
         if element := done.element:
             node = element.node
@@ -113,9 +107,7 @@ async def _steps(context: Context, args: Act) -> Json:
         except Refusal as error:
             raise Refusal(f"step {index}: {error}", error.recovery) from None
     async with context.sessions.use(args.session_id) as session:
-        reply = await run_steps(
-            context, session, steps, args.timeout_ms, halt=args.on_deviation == "halt", verbose=args.verbose
-        )
+        reply = await run_steps(session, steps, args.timeout_ms, halt=args.on_deviation == "halt", verbose=args.verbose)
     if "stopped_at" in reply:
         # Without `args`, which may hold a password that no field has yet shown to be one.
         tail = args.steps[len(reply["steps"]) :]
@@ -125,8 +117,20 @@ async def _steps(context: Context, args: Act) -> Json:
     return reply
 
 
+async def conclude(done: Done, timeout_ms: int, *, last: bool) -> None:
+    """Wait for what one of several steps began, and give it a verdict if it needs one."""
+    session, step = done.session, done.step
+    if step.claim:
+        done.judgement = await judge(session, step.claim, timeout_ms, pressed=done.pressed)
+        return
+    await settle(session, timeout_ms, timers_ms=_DEBOUNCE_MS if step.gesture in _TYPING else PROMPT_MS)
+    # What follows must not build on a failure, and a `yes` must not end with work unseen.
+    if last or any(each.failed and each.writes for each in session.tab.timeline.caused(done.since)):
+        done.judgement = await judge(session, Claim(), timeout_ms)
+
+
 async def run_steps(
-    context: Context, session: Session, steps: list[Step], timeout_ms: int, *, halt: bool = True, verbose: bool = False
+    session: Session, steps: list[Step], timeout_ms: int, *, halt: bool = True, verbose: bool = False
 ) -> Json:
     """A step without a claim comes under the verdict of the next that has one, or of the end."""
     results: list[Json] = []
@@ -137,15 +141,7 @@ async def run_steps(
         try:
             done = await perform(session, step, continued=continued)
             completed, first, continued = completed + 1, first or done.since, step.claim is None
-            if step.claim:
-                done.judgement = await judge(session, step.claim, timeout_ms, pressed=done.pressed)
-            else:
-                await settle(session, timeout_ms, timers_ms=_DEBOUNCE_MS if step.gesture in _TYPING else PROMPT_MS)
-                # What follows must not build on a failure, and a `yes` must not end with work unseen.
-                last = index == len(steps) - 1 and declared
-                if last or any(each.failed and each.writes for each in session.tab.timeline.caused(done.since)):
-                    done.judgement = await judge(session, Claim(), timeout_ms)
-            _announce(context, done)
+            await conclude(done, timeout_ms, last=index == len(steps) - 1 and declared > 0)
             result, verdict = _step_result(done, verbose=verbose)
         except Refusal as error:
             result = {"ok": False, "error": str(error)} | present(recovery=error.recovery)
@@ -193,8 +189,6 @@ async def act_and_wait(context: Context, args: ActAndWait) -> Json:
                 judgement = await judge_after_reload(session, judgement, args.timeout_ms)
         except TabLost as error:  # The gesture may have been sent.
             return lost(session, claim, error).fields() | {"recovery": error.recovery}
-        done.judgement = judgement
-        _announce(context, done)
         reply = judgement.fields() | {"since": done.since} | notices(session, done.since)
         if done.element and not judgement.passed and "source" not in reply:
             reply |= present(source=short(done.element.source))

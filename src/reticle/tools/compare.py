@@ -17,7 +17,7 @@ class Compare(msgspec.Struct, frozen=True):
 async def compare(context: Context, args: Compare) -> Json:
     """Drive two running builds the same way, with the project's settings. The reply is that of `reticle compare
     --json`. It reports progress, and can be cancelled."""
-    result = await compare_async(
+    result = context.sessions.compared = await compare_async(
         args.reference,
         args.candidate,
         args.base,

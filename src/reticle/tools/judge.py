@@ -170,7 +170,12 @@ async def judge(
         events_lost=timeline.lost_until >= min(caused_since, scene.since, *claim.cursors()),
         unread=next((str(each) for each in window.writes if each.ok and each.response is None), ""),
     )
-    return Judgement(decide(facts), facts, claim, window, session.redact, watched.pending.prevented, tab.watches_state)
+    judgement = Judgement(
+        decide(facts), facts, claim, window, session.redact, watched.pending.prevented, tab.watches_state
+    )
+    if session.recording:
+        session.recording.judged(judgement, timeout_ms, since)
+    return judgement
 
 
 async def judge_after_reload(session: Session, first: Judgement, timeout_ms: int) -> Judgement:

@@ -18,6 +18,8 @@ from reticle.page.outline import Entry
 from reticle.page.redact import Redactor
 from reticle.page.tabs import AgentTab
 from reticle.tools.slots import Slots
+lazy from reticle.model import Result
+lazy from reticle.tools.recording import Recording
 
 _LOADING_S = 10
 
@@ -57,6 +59,8 @@ class Session:
     used_s: float = field(default_factory=time.monotonic)
     seed: StorageState | None = None  # What a lease began with, in place of the client's login.
     on_close: list[Callable[[], object]] = field(default_factory=list)
+    recording: Recording | None = None
+    touched: set[str | tuple[str, str]] = field(default_factory=set)  # What was acted on: refs, and roles with names.
 
     def begin(self, *, gesture: bool, continued: bool = False) -> int:
         """Start the window of an act. `continued` keeps the acts before it under the same verdict."""
@@ -90,6 +94,9 @@ class Sessions:
         self.opening = asyncio.Lock()
         self._ids: Iterator[int] = shared._ids if shared else itertools.count(1)
         self._spare: asyncio.Task[AgentTab] | None = None
+        self.recordings: dict[str, Recording] = {}  # Those that are not saved.
+        self.awaiting_tab: Recording | None = None
+        self.compared: Result | None = None  # The last comparison.
 
     def warm(self) -> None:
         """Get the first tab ready. If that fails, the call that needs it says why."""
@@ -106,6 +113,7 @@ class Sessions:
 
     def add(self, tab: AgentTab, **fields: Any) -> Session:
         session = Session(f"s{next(self._ids)}", tab, self.redact, **fields)
+        session.recording, self.awaiting_tab = self.awaiting_tab, None
         self.all[session.id] = session
         return session
 
@@ -144,6 +152,8 @@ class Sessions:
                 session.used_s = time.monotonic()
 
     async def close(self) -> None:
+        for recording in self.recordings.values():
+            recording.discard()
         if spare := self._spare:
             spare.cancel()
             (tab,) = await asyncio.gather(spare, return_exceptions=True)

@@ -22,6 +22,7 @@ from reticle.verdicts.predicates import declares, parse_predicate
 
 _MOST_UPLOAD_BYTES = 50 << 20
 _PRESSES = ("click", "dblclick", "tap", "submit")
+_GLANCES = ("hover", "focus", "blur", "scroll", "scrollIntoView")
 _NOTICES = {"dialog": "dialogs", "pop-up": "popups", "download": "downloads", "invalid": "invalid"}
 
 
@@ -51,7 +52,7 @@ class Step:
 
 @dataclass
 class Done:
-    """A step that was dispatched. `Context.watchers` are given one."""
+    """A step that was dispatched."""
 
     session: Session
     step: Step
@@ -133,10 +134,11 @@ async def _resolve(session: Session, target: Locator | str | None) -> Element | 
     raise Missing(f"no element matches {target}", f"{advice}reticle_look shows what is there.")
 
 
-async def _prepare(session: Session, step: Step) -> tuple[Element | None, Prepared]:
+async def _prepare(session: Session, step: Step) -> tuple[Move, Prepared]:
     element, destination = await _resolve(session, step.target), await _resolve(session, step.destination)
+    move = Move(step.gesture, element, step.args, destination, step.file)
     try:
-        prepared = await session.tab.prepare(Move(step.gesture, element, step.args, destination, step.file))
+        prepared = await session.tab.prepare(move)
     except StepError as error:
         raise Missing(_cannot(session, step, element, error), "Nothing was sent. Look at the page again.") from None
     for node in [] if step.consents else prepared.presses:
@@ -146,31 +148,36 @@ async def _prepare(session: Session, step: Step) -> tuple[Element | None, Prepar
                 f"involves '{word}'",
                 "If that is meant, repeat the call with args.confirmDangerous: true.",
             )
-    return element, prepared
+    return move, prepared
 
 
 def _cannot(session: Session, step: Step, element: Element | None, error: Exception) -> str:
     return f"cannot {step.gesture} {label(element, session) if element else 'the page'}: {error}"
 
 
-async def perform(session: Session, step: Step, *, continued: bool = False) -> Done:
+async def perform(session: Session, step: Step, *, continued: bool = False, patient: bool = True) -> Done:
     """Do a step, without waiting for what comes of it. A `Refusal` means that it was not done."""
     tab = session.tab
     if step.claim:  # Before aiming, so that the aim is fresh.
         await step.claim.read_before(session)
     try:
-        element, prepared = await session.steadily(lambda: _prepare(session, step))
+        move, prepared = await session.steadily(lambda: _prepare(session, step))
     except Missing:  # What the last act began may yet bring it.
+        if not patient:
+            raise
         await settle(session, HORIZON_MS, timers_ms=HORIZON_MS)
         if step.claim:
             await step.claim.read_before(session)
-        element, prepared = await session.steadily(lambda: _prepare(session, step))
+        move, prepared = await session.steadily(lambda: _prepare(session, step))
+    element = move.element
     typed = step.args.value if step.gesture == "fill" else step.args.text
     if element and typed and step.gesture != "press" and is_secret_field(element.node):
         whole = element.node.value + str(typed)
         # A page that reports each key would spell it out. Its first few characters occur by chance.
         beginnings = [whole[:end] for end in range(6, min(len(whole), 100))] if step.gesture == "type" else []
         session.redact.learn([str(typed), whole, *beginnings])
+    if recording := session.recording:
+        await recording.aiming(session, step, move, prepared)
     await tab.pulse(session.since, acting=True)
     since = session.begin(gesture=True, continued=continued)
     try:
@@ -179,6 +186,10 @@ async def perform(session: Session, step: Step, *, continued: bool = False) -> D
         raise Refusal(_cannot(session, step, element, error), "Look at the page again.") from None
     pressed = step.gesture in _PRESSES or (step.gesture == "press" and bool(prepared.presses))
     done = Done(session, step, element, since, prepared.real, pressed)
+    if recording:
+        recording.acted(since)
+    if element and step.gesture not in _GLANCES:
+        session.touched |= {element.ref, (element.node.role, element.node.name)}
     if element and (not pressed or element.tag in ("input", "label", "summary")):
         done.value_changed = await _value_changed(session, element)
     if done.value_changed:

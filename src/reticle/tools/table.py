@@ -1,6 +1,6 @@
 """The one table of tools, behind MCP, the Python API and the reference."""
 
-from reticle.tools import act, catalogue, compare, lease, look, observe, state, tabs
+from reticle.tools import act, catalogue, compare, crawl, flows, lease, look, observe, state, tabs, verify
 from reticle.tools.tool import Action, PageArgs, Tool
 
 INSTRUCTIONS = """\
@@ -80,8 +80,15 @@ _TOOLS = [
     ),
     Tool(
         "reticle_verify",
-        "compare: drive two running builds the same way and list each difference. On localhost it presses everything.",
+        "compare: drive two running builds the same way and list each difference; on localhost it presses everything. "
+        "flows: replay saved flows (see reticle_record). affected, change: list, or replay, those that a change "
+        "touches. coverage: controls not yet used. crawl: try the controls and list what breaks.",
         {
+            "flows": Action(verify.Flows, verify.flows),
+            "affected": Action(verify.Affected, verify.affected),
+            "change": Action(verify.Change, verify.change),
+            "coverage": Action(PageArgs, verify.coverage),
+            "crawl": Action(crawl.Crawl, crawl.crawl),
             "compare": Action(compare.Compare, compare.compare),
         },
         default=None,
@@ -111,6 +118,31 @@ _TOOLS = [
         default=None,
         listed=False,
     ),
+    Tool(
+        "reticle_record",
+        "Start or stop recording a tab's acts and claims, for reticle_flow_save.",
+        {"start": Action(flows.Record, flows.start), "stop": Action(flows.Record, flows.stop)},
+        default=None,
+        listed=False,
+    ),
+    Tool(
+        "reticle_flow_save",
+        "Save a recording, or a finding of compare, as a flow.",
+        {"": Action(flows.Save, flows.save)},
+        listed=False,
+    ),
+    Tool(
+        "reticle_flow",
+        "List (default), load or delete saved flows.",
+        {
+            "list": Action(tabs.Nothing, flows.list_flows),
+            "load": Action(flows.Named, flows.load),
+            "delete": Action(flows.Named, flows.delete),
+        },
+        default="list",
+        listed=False,
+    ),
+    Tool("reticle_flow_replay", "Replay one saved flow.", {"": Action(flows.Again, flows.replay)}, listed=False),
 ]
 TOOLS = {each.name: each for each in _TOOLS}
 
@@ -125,4 +157,9 @@ OLD_NAMES = {
     "reticle_wait_for": ("reticle_assert", "wait"),
     "reticle_act_sequence": ("reticle_act", ""),
     "reticle_sessions": ("reticle_session", "list"),
+    "reticle_flow_verify": ("reticle_verify", "flows"),
+    "reticle_affected": ("reticle_verify", "affected"),
+    "reticle_verify_change": ("reticle_verify", "change"),
+    "reticle_coverage": ("reticle_verify", "coverage"),
+    "reticle_crawl": ("reticle_verify", "crawl"),
 }

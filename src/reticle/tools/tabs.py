@@ -68,6 +68,8 @@ async def navigate(context: Context, args: Navigate) -> Json:
 
 async def load(session: Session, url: str, *, reload: bool = False, hard: bool = False, timeout_ms: int = 5000) -> Json:
     tab, timeline = session.tab, session.tab.timeline
+    if session.recording:
+        await session.recording.opening(session)
     since = session.begin(gesture=False)
     timeline.add("navigate", {"url": url})
     reload &= timeline.url.startswith("http")
@@ -79,10 +81,13 @@ async def load(session: Session, url: str, *, reload: bool = False, hard: bool =
     own = [each.exchange for each in documents if each.exchange.frame == documents[0].exchange.frame]
     if own and own[-1].error not in ("", "canceled") and not own[-1].status:
         raise Refusal(f"cannot open {url}: {own[-1].error}", "Is the app running at that address?")
+    status = own[-1].status if own and own[-1].status >= 400 else None
+    if session.recording:
+        session.recording.opened(session, None if reload else url, status)
     return (
         {"ok": True, "confirmed": not own or bool(own[-1].status), "url": url}
         | present(landedOn=timeline.url != url and cut(session.redact(timeline.url), 500))
-        | present(status=own and own[-1].status >= 400 and own[-1].status, loading=pending.requests)
+        | present(status=status, loading=pending.requests)
         | notices(session, since)
     )
 

@@ -40,8 +40,6 @@ class Context:
     call: Callable[[str, Json], Awaitable[Json]]  # Runs another tool.
     progress: Progress
     storage_state: Path | None
-    # Each is told of every step that was done, with its session, element and verdict.
-    watchers: list[Callable[[Any], object]]
 
 
 @dataclass(frozen=True)

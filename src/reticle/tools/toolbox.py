@@ -1,7 +1,6 @@
 """The tools as one client has them."""
 
 import math
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Self
 
@@ -16,6 +15,7 @@ from reticle.tools.tool import Context, Json, Progress, encode, present
 
 # Our own words, and text that is redacted before it is put together. A password may be any word.
 _OURS = frozenset({"verified", "verifiedReason", "mode", "ref", "unread", "sessionId", "inputMode", "tree", "tools"})
+_OUTCOMES = frozenset({"pass", "fail", "unverifiable", "drift", "error"})
 
 
 class Toolbox:
@@ -42,7 +42,6 @@ class Toolbox:
         self.redact, self._shared = Redactor(), shared
         state = read_state(saved) if saved else StorageState()
         self.sessions = Sessions(browser or SharedBrowser(headed=headed), state, self.redact, shared)
-        self.watchers: list[Callable[[Any], object]] = []
 
     async def __aenter__(self) -> Self:
         return self
@@ -66,7 +65,7 @@ class Toolbox:
                 raise unknown("tool", name, TOOLS)
             action, args = TOOLS[name].bind(arguments | present(action=old_action))
             report = progress or (lambda *_: None)
-            context = Context(self.sessions, self.project, TOOLS, run, report, self.storage_state, self.watchers)
+            context = Context(self.sessions, self.project, TOOLS, run, report, self.storage_state)
             reply: Json = self._redacted(await action.run(context, args))
             return _with_cost(reply) if name == "reticle_look" else reply
 
@@ -87,7 +86,7 @@ class Toolbox:
             return {key: each if key in _OURS else self._redacted(each) for key, each in value.items()}
         if isinstance(value, list):
             return [self._redacted(each) for each in value]
-        if not isinstance(value, str):
+        if not isinstance(value, str) or value in _OUTCOMES:
             return value
         return self.redact(self._shared.redact(value) if self._shared and self._shared.own else value)
 
