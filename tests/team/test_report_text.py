@@ -138,6 +138,18 @@ def test_rows_hold_every_line_in_its_order(removed, added):
     assert ["".join(piece.text for piece in row.added) for row in rows if row.added] == added
 
 
+@pytest.mark.parametrize(
+    ("removed", "added", "pairs"),
+    [
+        (["$524.00", "$14.50"], ["$63.50", "$25.00"], [("$524.00", "$63.50"), ("$14.50", "$25.00")]),
+        (["Row 2: $5"], ["Row 1: $9", "Row 2: $6"], [("", "Row 1: $9"), ("Row 2: $5", "Row 2: $6")]),
+    ],
+)
+def test_lines_are_paired_by_words_and_not_by_digits(removed, added, pairs):
+    rows = changes.rows(Difference(id="a1", kind="changed", actions=[], removed=removed, added=added, seen=1))
+    assert [tuple("".join(piece.text for piece in side) for side in row) for row in rows] == pairs
+
+
 def test_invalid_run_is_no_pass_in_any_report(dead_url):
     result = reticle.compare(dead_url, dead_url, report=["my out/a.HTML", "a.md", "a.xml"])
     assert result.verdict is Verdict.INVALID

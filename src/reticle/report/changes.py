@@ -9,7 +9,7 @@ from rapidfuzz.distance import Indel
 from reticle.comparison.words import words
 from reticle.model import Difference
 
-_ALIKE = 60  # Percent. Lines that share less are shown whole.
+_ALIKE = 60  # Percent of words, as numbers share digits by chance. Lines that share less are shown whole.
 _LOOK_AHEAD = 8
 _CONTEXT = 24
 _LONGEST = 70
@@ -55,7 +55,8 @@ def rows(difference: Difference) -> list[Row]:
         unlike.clear()
 
     for line in removed:
-        scores = {n: fuzz.ratio(line, added[n]) for n in range(start, min(start + _LOOK_AHEAD, len(added)))}
+        near = range(start, min(start + _LOOK_AHEAD, len(added)))
+        scores = {n: fuzz.ratio(words(line), words(added[n])) for n in near}
         best = max(scores, key=scores.__getitem__, default=None)
         if best is None or scores[best] < _ALIKE:
             unlike.append(line)
