@@ -258,6 +258,25 @@ def test_toast_that_has_gone_counts_but_a_rollback_does_not(agent, visit):
     assert agent.prove("Save", SAVED)["verified"] != "yes"
 
 
+def test_toast_counts_beside_other_clauses_which_must_still_hold(agent, visit):
+    claim = all_of(SAVED, net("/save", status=200), {"kind": "console", "absent": True})
+    handler = "await post('/save'); say('Saved'); setTimeout(() => { say(''); %s }, 900)"
+    visit(button("Save", handler % ""), OK)
+    assert verdict(agent.prove("Save", claim)) == "yes proved"
+    visit(button("Save", handler % "console.error('late')"), OK)
+    assert verdict(agent.prove("Save", claim)) == "no assertion_failed"
+    visit(button("Save", handler % "$('h1').remove()"), OK)
+    assert verdict(agent.prove("Save", all_of(SAVED, text("Shop")))) == "no assertion_failed"
+
+
+@pytest.mark.parametrize("then", ["$('#bad').hidden = false", "setTimeout(() => $('h1').after('Could not save'), 200)"])
+def test_toast_that_gives_way_to_another_message(agent, visit, then):
+    handler = f"$('#good').hidden = false; setTimeout(() => {{ $('#good').hidden = true; {then} }}, 600)"
+    messages = "<p id=good hidden>Saved</p><p id=bad hidden>Could not save</p>"
+    visit(page(f'{messages}<button onclick="{handler}">Save</button>'))
+    assert agent.prove("Save", SAVED)["verified"] == "unknown"
+
+
 def test_error_that_comes_late_breaks_a_clean_console(agent, visit):
     visit(button("Save", "say('Saved'); setTimeout(() => Promise.reject(new Error('late')), 200)"))
     reply = agent.prove("Save", all_of(SAVED, {"kind": "console", "absent": True}))

@@ -1,6 +1,7 @@
 """From a claim to a verdict: watch the page, gather the facts, and word the reply."""
 
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from reticle.errors import Refusal, TabLost
 from reticle.page.outline import cut
@@ -27,6 +28,7 @@ class Claim:
     held_before: bool = False
     flipped: bool = False  # It is about the page, and did not hold before.
     readings: dict[int, object] = field(default_factory=dict)
+    standing: list[Predicate] = field(default_factory=list)  # Clauses that held before, and so are about no toast.
 
     def cursors(self) -> list[int]:
         """Those that its clauses give for themselves."""
@@ -35,7 +37,9 @@ class Claim:
     async def read_before(self, session: Session) -> None:
         if any(each.reads_page for each in self.predicate.leaves()):
             scene = Scene(session.tab, session.redact, session.tab.timeline.now() + 1, idle=True, acted=False)
-            self.held_before = bool((await session.steadily(lambda: self.predicate.check(scene))).held)
+            clauses = list(self.predicate.required())
+            self.standing = [each for each in clauses if (await session.steadily(partial(each.check, scene))).held]
+            self.held_before = self.standing == clauses
             self.flipped, self.readings = not self.held_before, scene.before
         elif stamps := self.cursors():
             # With its own cursor, a clause can be proved by what an earlier act did.
@@ -146,7 +150,7 @@ async def judge(
     window = Window(timeline, caused_since, claim.predicate if declared else None, show=scene.show)
     window.gesture = session.gesture or caused_since < session.caused_since
     try:
-        watched = await watch(session, claim.predicate, scene, caused_since, timeout_ms)
+        watched = await watch(session, claim.predicate, scene, caused_since, timeout_ms, claim.standing)
         window.outcome = watched.outcome if declared else None
         window.pressed = pressed and not (claim.flipped and watched.outcome.held)
         if window.needs_text and not watched.pending.requests:
@@ -184,7 +188,8 @@ async def judge_after_reload(session: Session, first: Judgement, timeout_ms: int
     session.begin(gesture=False)
     if error := await session.tab.navigate(None, hard=False, timeout_s=10):
         return replace(first, decision=decide(Facts(Outcome(None, f"the reload failed: {error}"))))
-    again = await judge(session, Claim(AllOf(kept), first.claim.given, readings=first.claim.readings), timeout_ms)
+    claim = Claim(AllOf(kept), first.claim.given, readings=first.claim.readings, standing=kept)
+    again = await judge(session, claim, timeout_ms)
     because = f"{first.decision.because}; " * again.passed + f"after a reload: {again.decision.because}"
     return replace(first if again.passed else again, decision=again.decision._replace(because=because))
 

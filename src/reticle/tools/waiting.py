@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from reticle.errors import PageError
 from reticle.tools.sessions import Session
 from reticle.verdicts.claim import Outcome, Predicate, Scene
+from reticle.verdicts.toasts import Toasts
 
 HORIZON_MS = 4000  # Timers due this soon after an act are part of it.
 PROMPT_MS = 30  # Without a claim, only timers due this soon are waited for.
@@ -59,18 +60,20 @@ class Watched:
     pending: Pending
 
 
-async def watch(session: Session, claim: Predicate, scene: Scene, since: int, timeout_ms: int) -> Watched:
+async def watch(
+    session: Session, claim: Predicate, scene: Scene, since: int, timeout_ms: int, standing: list[Predicate]
+) -> Watched:
     """Check a claim until the answer can no longer change, or the time is up.
 
     That a claim holds is not enough: the act's requests and timers may yet undo it, so they are waited for, and it
     is checked again after them. When nothing is pending and nothing can change the page unasked, there is nothing
-    to wait for, whether it holds or not.
+    to wait for, whether it holds or not. The `standing` clauses must hold at the end, and not only for a while.
     """
     timeline = session.tab.timeline
     start = timeline.now()
     deadline = start + timeout_ms
     horizon = max(session.since + HORIZON_MS, deadline)
-    shown: tuple[Outcome, int] | None = None  # The last time that it held with no request open.
+    toasts = Toasts(claim, scene, since, standing)
     holding_since, checked = None, start
     while True:
         pending = await _pending(session, since, horizon)
@@ -80,35 +83,14 @@ async def watch(session: Session, claim: Predicate, scene: Scene, since: int, ti
             continue
         scene.idle, scene.restless = pending.idle, pending.restless
         try:
-            outcome = await claim.check(scene)
+            outcome = await toasts.check(now, answered=not pending.requests)
         except PageError:
             outcome, pending = Outcome(None, "the page is still loading"), replace(pending, requests=True)
         checked, calm = timeline.now(), pending.idle and seq == timeline.seq
         holding_since = (holding_since or now) if outcome.held else None
-        if outcome.held and not pending.requests:
-            shown = outcome, now
-        elif shown and outcome.held is False and shown[0].fleeting:
-            outcome = _once_shown(session, since, outcome, *shown)
         if outcome.held and not pending.requests and not pending.idle:
             deadline = horizon  # The timeout is for the claim to come true, not for cutting the act's work short.
         lasted = not outcome.lasting or now - min(holding_since or now, session.since) >= _LASTING_MS
         if (calm and (not pending.restless or (outcome.held and lasted))) or (now >= deadline):
             return Watched(outcome, pending)
         await _pause(session, replace(pending, busy=pending.busy or (pending.idle and not calm)), deadline)
-
-
-def _once_shown(session: Session, since: int, now: Outcome, then: Outcome, at: int) -> Outcome:
-    """A toast counts though it has gone. What a reply took back, or other text replaced, does not."""
-    timeline = session.tab.timeline
-    requests = [each for each in timeline.caused(since) if each.t >= at and not each.asset]
-    if requests or timeline.since(at, "load", "route."):
-        return replace(now, saw=f"{now.saw}; it held for a while", hidden=False)
-    if timeline.changes_lost_until >= at:
-        return Outcome(None, f"{then.saw} held for a while, and too much changed to tell what became of it")
-    later = timeline.since(at, "dom.")
-    gone = next((each.t for each in later), at)
-    if any(
-        each.type in ("dom.added", "dom.text") and each.data["text"] and each.t <= gone + _RECHECK_MS for each in later
-    ):
-        return Outcome(None, f"{then.saw} held for a while, and was then replaced: {now.saw}")
-    return replace(then, saw=f"{then.saw} (gone again)")

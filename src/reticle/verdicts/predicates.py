@@ -47,6 +47,14 @@ def _joined(held: bool | None, parts: list[Outcome], *, every: bool) -> Outcome:
     )
 
 
+def together(parts: list[Outcome]) -> Outcome:
+    """The outcome of clauses that must all hold."""
+    for held in (False, None):
+        if missed := [each for each in parts if each.held is held]:
+            return _joined(held, missed, every=True)
+    return _joined(True, parts, every=True)
+
+
 class AllOf(Group, frozen=True):
     """Every one of them holds."""
 
@@ -55,11 +63,7 @@ class AllOf(Group, frozen=True):
             yield from each.required()
 
     async def check(self, scene: Scene) -> Outcome:
-        parts = [await each.check(scene) for each in self.predicates]
-        for held in (False, None):
-            if missed := [each for each in parts if each.held is held]:
-                return _joined(held, missed, every=True)
-        return _joined(True, parts, every=True)
+        return together([await each.check(scene) for each in self.predicates])
 
 
 class AnyOf(Group, frozen=True):
