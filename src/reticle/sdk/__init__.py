@@ -1,0 +1,1 @@
+"""Pages that connect to the daemon from a browser of their own, and what an app needs for that."""
