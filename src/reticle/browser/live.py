@@ -35,12 +35,14 @@ _REAL_TIME = Moment(now=0, follow_ms=0, seed=0)
 class LiveTab:
     """An `AgentTab` in a browser that we launched."""
 
-    def __init__(self, browser: Browser, tab: Tab, numbers: Iterator[int], redact: Redactor) -> None:
+    def __init__(self, browser: Browser | None, tab: Tab, numbers: Iterator[int], redact: Redactor) -> None:
         assert isinstance(tab.journal, Recorder)
         self.browser, self.tab, self.log, self.redact = browser, tab, tab.journal, redact
         self.timeline = self.log.timeline
         self.hung = False
         self.attended = False  # A person can use its window.
+        self.blind_spots: tuple[str, ...] = ()
+        self.hidden, self.has_focus = False, True
         self._numbers = numbers
         self._refs: dict[Frame, dict[int, str]] = {}
         self._elements: dict[str, tuple[Frame, int]] = {}
@@ -80,7 +82,8 @@ class LiveTab:
 
     async def close(self) -> None:
         with suppress(BrowserError):
-            await self.browser.close_tab(self.tab)
+            if self.browser:
+                await self.browser.close_tab(self.tab)
 
     @property
     def lost(self) -> bool:

@@ -18,6 +18,7 @@ lazy from reticle.version import VERSION
 COMMANDS = {
     **{name: name for name in ("compare", "login", "replay", "accept", "verify", "schema", "mcp")},
     **dict.fromkeys(("serve", "status", "stop", "doctor"), "daemon"),
+    **dict.fromkeys(("init", "open", "keygen"), "sdk"),
     **{name: name for name in ("demo", "install")},
 }
 VERIFY_ACTIONS = {"flows", "affected", "change", "coverage", "crawl", "compare"}  # Any other word is a URL.

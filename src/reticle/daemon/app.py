@@ -12,7 +12,7 @@ from starlette.routing import BaseRoute, Mount, Route, WebSocketRoute
 from starlette.types import Lifespan
 
 from reticle.caller import Caller, remote
-from reticle.daemon import commands
+from reticle.daemon import commands, pages
 from reticle.daemon.calls import converse
 from reticle.daemon.guard import Guard, known_host, owner
 from reticle.daemon.home import proof
@@ -22,7 +22,7 @@ from reticle.errors import ReticleError
 from reticle.version import VERSION
 
 # Routes for web pages. Their `Host` has been checked; each must check the page's origin and token itself.
-_FOR_PAGES: list[Callable[[Hub], list[BaseRoute]]] = []
+_FOR_PAGES: list[Callable[[Hub], list[BaseRoute]]] = [pages.routes]
 
 
 def _hub(request: Request) -> Hub:
@@ -59,6 +59,10 @@ async def _keep(request: Request) -> Response:
     return Response()
 
 
+async def _open(request: Request) -> Response:
+    return JSONResponse(await pages.address_to_open(_hub(request), *await _words(request)))
+
+
 async def _shell(request: Request) -> Response:
     words, hub = await _words(request), _hub(request)
     with hub.busy():
@@ -79,7 +83,7 @@ async def _refused(_: Request, error: Exception) -> Response:
 
 
 def application(hub: Hub, lifespan: Lifespan[Starlette]) -> Starlette:
-    posts = {"/shell": _shell, "/status": _status, "/keep": _keep, "/stop": _stop}
+    posts = {"/shell": _shell, "/status": _status, "/keep": _keep, "/open": _open, "/stop": _stop}
     owners: list[BaseRoute] = [Route(path, each, methods=["POST"]) for path, each in posts.items()]
     owners.append(WebSocketRoute("/calls", lambda socket: converse(hub, socket)))
     app = Starlette(

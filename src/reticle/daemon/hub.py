@@ -138,7 +138,7 @@ class Hub:
         groups = [(self.shared, None), *((each.sessions, str(each.project)) for each in self._clients)]
         sessions = [
             {"sessionId": each.id, "url": each.redact(each.tab.timeline.url), "leased": each.leased}
-            | present(project=project, lost=each.tab.lost)
+            | present(project=project, lost=each.tab.lost, sdk=bool(each.tab.blind_spots))
             for group, project in groups
             for each in group.own.values()
         ]

@@ -55,6 +55,9 @@ class Readable(Protocol):
 
 class AgentTab(Readable, Protocol):
     watches_state: bool  # It knows of a store.
+    blind_spots: tuple[str, ...]  # What it cannot see or do as a person would. Only a connected page has any.
+    hidden: bool  # It is in the background, where the browser slows its timers and draws nothing.
+    has_focus: bool
 
     @property
     def lost(self) -> bool: ...

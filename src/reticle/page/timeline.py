@@ -3,6 +3,7 @@
 import itertools
 import time
 from collections import deque
+from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -14,6 +15,21 @@ from reticle.page.settle import Habits, endpoint
 MAX_ENTRIES = 2000
 MAX_BODY_BYTES = 8 << 20
 _RENEWAL_S = 0.1  # How soon after its answer a long poll is made again.
+
+
+@dataclass
+class Deafness:
+    """What a tab does not hear of. One that we drive hears everything."""
+
+    until: int = -1  # Requests and console lines up to this time.
+    to: str = ""  # Those of a kind of sender that the page has, such as a worker.
+    bodies: bool = False
+
+    def since(self, cursor: int) -> str:
+        """Why a request or a console line from `cursor` on may have gone unheard."""
+        if cursor <= self.until:
+            return "the page ran before it connected"
+        return self.to and f"the page's {self.to} cannot be heard"
 
 
 class Timeline:
@@ -28,6 +44,7 @@ class Timeline:
         self.dropped = 0
         self.lost_until = -1  # The time of the newest call or event that was dropped.
         self.changes_lost_until = -1
+        self.deaf = Deafness()
         self.act = 0  # The number of the last act, and when it began.
         self.act_began = 0
         self.url = "about:blank"

@@ -15,6 +15,8 @@ export const activity = {
   databases: false,
   /** Grows with each IndexedDB transaction that may write. */
   transactions: 0,
+  /** Bodies are read to their end, which keeps open a stream that the app cancels. */
+  drains: true,
   /** URLs that the app has asked for since the last look. @type {string[]} */
   requested: [],
   /** Kinds of message that were waited for in vain. @type {string[]} */
@@ -148,7 +150,7 @@ function watchRequests() {
     requested(url);
     return real.then.call(call(), (response) => {
       activity.tasks++;
-      drain(response).catch(() => {});
+      if (activity.drains) drain(response).catch(() => {});
       return response;
     });
   });

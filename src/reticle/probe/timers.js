@@ -40,7 +40,7 @@ function seriesFor(handler, delay, periodic) {
   const key = `${delay} ${Function.prototype.toString.call(handler).slice(0, 200)}`;
   const known = allSeries.get(key);
   if (allSeries.size > 2000) allSeries.clear();
-  if (!known || (window.event instanceof UIEvent && window.event.isTrusted)) {
+  if (!known || (window.event instanceof UIEvent && (window.event.isTrusted || !runningSeries))) {
     allSeries.set(key, fresh);
     return fresh;
   }

@@ -29,9 +29,14 @@ class OneAct(PageArgs, frozen=True):
     ref: str | None = None
     target: Annotated[Json | str | None, about("{role,name}, {text}, {label}, {placeholder} or {testid}")] = None
     args: Json | None = None
-    # A tab that we drive is never throttled.
     refuse_when_throttled: bool = field(default=False, name="refuseWhenThrottled")
     verbose: bool = False
+
+    async def check_throttling(self, session: Session) -> None:
+        if self.refuse_when_throttled:
+            await session.tab.pulse(session.since)
+            if session.tab.hidden:
+                raise Refusal("the tab is in the background, where it is throttled", "Ask for it to be shown.")
 
     def step(self, context: Context, claim: Json | None) -> Step:
         if self.action is None:
@@ -74,6 +79,7 @@ async def act(context: Context, args: Act) -> Json:
         return await _steps(context, args)
     step = args.step(context, None)
     async with context.sessions.use(args.session_id) as session:
+        await args.check_throttling(session)
         done = await perform(session, step)
         settled, pending = await settle(session, min(args.timeout_ms, _SETTLE_MS))
         result: Json = {"ok": True, "action": step.gesture}
@@ -107,6 +113,7 @@ async def _steps(context: Context, args: Act) -> Json:
         except Refusal as error:
             raise Refusal(f"step {index}: {error}", error.recovery) from None
     async with context.sessions.use(args.session_id) as session:
+        await args.check_throttling(session)
         reply = await run_steps(session, steps, args.timeout_ms, halt=args.on_deviation == "halt", verbose=args.verbose)
     if "stopped_at" in reply:
         # Without `args`, which may hold a password that no field has yet shown to be one.
@@ -182,6 +189,7 @@ async def act_and_wait(context: Context, args: ActAndWait) -> Json:
     if args.durable and not any(map(survives_reload, claim.predicate.required())):
         raise Refusal("durable needs a clause about the page, such as text or element, to check after the reload")
     async with context.sessions.use(args.session_id) as session:
+        await args.check_throttling(session)
         try:
             done = await perform(session, step)
             judgement = await judge(session, claim, args.timeout_ms, pressed=done.pressed)

@@ -57,6 +57,7 @@ class Judgement:
     redact: Redactor
     prevented: bool = False
     watches_state: bool = True
+    blind_spots: tuple[str, ...] = ()
 
     @property
     def passed(self) -> bool:
@@ -115,7 +116,8 @@ class Judgement:
     def honesty(self) -> Json:
         outcome = self.facts.outcome or Outcome(None, "")
         issues = [self.facts.lost] * bool(self.facts.lost) + ["events were dropped"] * self.facts.events_lost
-        coverage = {"partial": True, "blindSpots": [outcome.blind]} if outcome.blind else {"pct": 100, "partial": False}
+        blind = list(dict.fromkeys(filter(None, (outcome.blind, *self.blind_spots))))
+        coverage = {"partial": True, "blindSpots": blind} if blind else {"pct": 100, "partial": False}
         advice = "Add a net clause to prove that the server took part." * bool(self.window.writes)
         return {
             "grade": outcome.grade,
@@ -174,9 +176,8 @@ async def judge(
         events_lost=timeline.lost_until >= min(caused_since, scene.since, *claim.cursors()),
         unread=next((str(each) for each in window.writes if each.ok and each.response is None), ""),
     )
-    judgement = Judgement(
-        decide(facts), facts, claim, window, session.redact, watched.pending.prevented, tab.watches_state
-    )
+    seen = watched.pending.prevented, tab.watches_state, tab.blind_spots
+    judgement = Judgement(decide(facts), facts, claim, window, session.redact, *seen)
     if session.recording:
         session.recording.judged(judgement, timeout_ms, since)
     return judgement

@@ -10,9 +10,11 @@ from reticle.arguments import parse
 from reticle.browser.storage import Cookie, Item, OriginState, StorageState
 from reticle.errors import Refusal
 from reticle.page.hosts import host_of, origin_of, parse_url
+from reticle.tools.production import Production, open_production
 from reticle.tools.sessions import Session, Sessions
 from reticle.tools.tabs import load
 from reticle.tools.tool import Context, Json, PageArgs, Timeout, about, present
+from reticle.tools.waiting import settle
 
 IDLE_S = 300.0
 _LOAD_MS = 15_000
@@ -38,6 +40,7 @@ class Acquire(Struct, frozen=True):
     seed: Annotated[Json | None, about("{local, session, cookies}, each {name: value}; or a Playwright state")] = field(
         default=None, name="seedStorage"
     )
+    production: Annotated[Production | None, about("{scope: observe or act}: enter a deployed build by ticket")] = None
     timeout_ms: Annotated[Timeout, about("How long to queue")] = 40_000
 
 
@@ -59,14 +62,19 @@ async def acquire(context: Context, args: Acquire) -> Json:
     seed = None if args.seed is None else parse(Seed, args.seed, "seedStorage", aliases).state_at(url)
     await slots.take_within(args.timeout_ms)
     try:
-        session = sessions.add(await sessions.new_tab(seed), leased=True, seed=seed)
+        if args.production:
+            session = await open_production(sessions, url, args.production.scope, seed)
+        else:
+            session = sessions.add(await sessions.new_tab(seed), leased=True, seed=seed)
     except BaseException:
         slots.give_back()
         raise
     session.on_close += [slots.give_back, asyncio.create_task(_expire(sessions, session)).cancel]
     try:
         async with sessions.use(session.id):
-            loaded = await load(session, url, timeout_ms=_LOAD_MS)
+            if args.production:
+                await settle(session, _LOAD_MS)
+            loaded = {"confirmed": True} if args.production else await load(session, url, timeout_ms=_LOAD_MS)
     except BaseException:
         await sessions.remove(session)
         raise

@@ -7,7 +7,7 @@ from collections import ChainMap
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from reticle.browser.browser import Browser
 from reticle.browser.live import LiveTab
@@ -20,6 +20,9 @@ from reticle.page.tabs import AgentTab
 from reticle.tools.slots import Slots
 lazy from reticle.model import Result
 lazy from reticle.tools.recording import Recording
+
+if TYPE_CHECKING:
+    from reticle.tools.pages import Pages
 
 _LOADING_S = 10
 
@@ -91,6 +94,7 @@ class Sessions:
         self.all = ChainMap(self.own, shared.own if shared else {})
         # One count, so that a ref of one tab means nothing in another.
         self.refs: Iterator[int] = shared.refs if shared else itertools.count(1)
+        self.pages: Pages | None = shared.pages if shared else None  # Only a daemon has any.
         self.opening = asyncio.Lock()
         self._ids: Iterator[int] = shared._ids if shared else itertools.count(1)
         self._spare: asyncio.Task[AgentTab] | None = None

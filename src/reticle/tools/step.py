@@ -155,6 +155,15 @@ def _cannot(session: Session, step: Step, element: Element | None, error: Except
     return f"cannot {step.gesture} {label(element, session) if element else 'the page'}: {error}"
 
 
+async def _await_match(session: Session, target: Locator) -> None:
+    """Where code that is still loading cannot be seen, it gets the time that the last act's timers would."""
+    tab = session.tab
+    while tab.timeline.now() < session.since + HORIZON_MS:
+        if (await session.steadily(lambda: tab.find(target, limit=1))).count:
+            return
+        await tab.changed(0.05)
+
+
 async def perform(session: Session, step: Step, *, continued: bool = False, patient: bool = True) -> Done:
     """Do a step, without waiting for what comes of it. A `Refusal` means that it was not done."""
     tab = session.tab
@@ -166,6 +175,8 @@ async def perform(session: Session, step: Step, *, continued: bool = False, pati
         if not patient:
             raise
         await settle(session, HORIZON_MS, timers_ms=HORIZON_MS)
+        if "pending-imports" in tab.blind_spots and isinstance(step.target, Locator):
+            await _await_match(session, step.target)
         if step.claim:
             await step.claim.read_before(session)
         move, prepared = await session.steadily(lambda: _prepare(session, step))

@@ -101,8 +101,9 @@ async def list_sessions(context: Context, _: Nothing) -> Json:
             title = (await status_of(session))["title"]
         idle_ms = round((time.monotonic() - session.used_s) * 1000)
         known = {"sessionId": session.id, "url": session.tab.timeline.url, "title": title, "lastSeenMs": idle_ms}
-        flags = {"leased": session.leased, "hidden": False, "focused": True, "throttled": False}
-        listed.append(known | flags | present(state=session.state, lost=session.tab.lost))
+        tab = session.tab
+        flags = {"leased": session.leased, "hidden": tab.hidden, "focused": tab.has_focus, "throttled": tab.hidden}
+        listed.append(known | flags | present(state=session.state, lost=tab.lost, blindSpots=list(tab.blind_spots)))
     return {"sessions": listed} | present(why=not listed and "No page is open. reticle_navigate opens one.")
 
 

@@ -84,6 +84,11 @@ class Net(Predicate, frozen=True):
         good = [call for call, objection in named.items() if objection is None]
         held = bool(good) if self.count is None else len(good) == self.count
         awaiting = any(each.open for each in named)
+        deaf = timeline.deaf.since(since)
+        if timeline.deaf.bodies and (self.request_body_contains or self.request_body_matches):
+            return Outcome(None, "the page does not send us its requests' bodies", "net", unobserved=True)
+        if deaf and not (awaiting or (held if self.count is None else len(good) > self.count)):
+            return Outcome(None, f"{len(good)} such requests were seen, but {deaf}", "net", unobserved=True)
         unread = [each for each in named if each.response is None and each not in good and not each.failed]
         if unread and (self.body_contains or self.body_matches) and (not held or self.count is not None):
             return Outcome(
@@ -122,6 +127,8 @@ class Console(Predicate, frozen=True):
         found = [
             each for each in events if level in (None, level_of(each)) and (self.contains or "") in each.data["text"]
         ]
+        if not found and (deaf := scene.page.timeline.deaf.since(scene.since if self.since is None else self.since)):
+            return Outcome(None, f"no such console line was seen, but {deaf}", unobserved=True)
         if not found and self.contains and any(e.data.get("cut") and level in (None, level_of(e)) for e in events):
             return Outcome(None, "a console line was too long to keep whole")
         if not found:

@@ -74,6 +74,8 @@ class ElementIs(Predicate, frozen=True):
             return Outcome(len(seen) == self.count, f"{len(seen)} of {what}", lasting=True, source=source)
         if seen:
             return Outcome(True, what, fleeting=self.state in ("present", "visible", "painted") and self.value is None)
+        if not found.elements and (unseen := (await scene.page.text(self.query.scope)).unseen):
+            return _out_of_sight(what, unseen)
         if fitting or not found.elements:
             saw = f"{self.query} is hidden or empty" if fitting else f"no {what}"
             return Outcome(False, saw, hidden=bool(fitting), source=source)
@@ -86,6 +88,10 @@ class ElementIs(Predicate, frozen=True):
 def _perceived(element: Element) -> bool:
     """A styled checkbox is a transparent input under what is drawn."""
     return element.painted or (element.visible and element.tag in ("input", "select"))
+
+
+def _out_of_sight(what: str, region: str) -> Outcome:
+    return Outcome(None, f"no {what} where this tab can see, which leaves out the page's {region}", unobserved=True)
 
 
 def _no_scope(scope: str, absence: bool) -> Outcome:
@@ -136,6 +142,8 @@ class TextIs(Predicate, frozen=True):
             return Outcome(True, what, fleeting=True)
         if wanted in fold(page.source):
             return Outcome(False, f"{what} is only in hidden elements", hidden=not self.visible)
+        if page.unseen:
+            return _out_of_sight(what, page.unseen)
         source = await source_of_scope(scene, self.scope)
         return Outcome(False, f"no {what} in {scene.quote(page.shown, 200)}", source=source)
 
