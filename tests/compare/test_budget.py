@@ -99,3 +99,12 @@ def test_max_seconds_stops_early_and_says_so(builds):
     # On a busy machine the time may be up before anything is compared, which is no pass.
     said = left_of(result) if result.verdict == "same" else result.reason.lower()
     assert "time" in said or "seconds" in said
+
+
+def test_fail_fast_stops_at_the_first_difference_and_says_so(builds):
+    buttons = "".join(
+        f"<button onclick=\"say('[-{n}-]{{+no {n}+}}')\">{n}</button>" for n in ("Tea", "Jam", "Oil", "Rye")
+    )
+    result = builds(page(buttons)).compare(fail_fast=True)
+    assert_found(result, "no tea")
+    assert "--fail-fast" in left_of(result)

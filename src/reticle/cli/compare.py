@@ -58,6 +58,7 @@ def register(commands: arguments.Commands) -> None:
     add("--start", metavar="PATH", action="append", help="another page to start from (repeatable)")
     add("--max-sequences", metavar="N", type=int, help=f"the budget (default: {Options.max_sequences})")
     add("--max-seconds", metavar="S", type=float, help="stop early, and say what was left")
+    add("--fail-fast", action="store_true", help="stop at the first difference")
     add("--port", metavar="N", default=None, help="use the daemon there, starting it if need be (or RETICLE_PORT)")
     arguments.add_settings(parser)
     arguments.add_output(parser)

@@ -13,6 +13,7 @@ from reticle.comparison.lane import BASE, CANDIDATE, Lane, Order, Turn
 from reticle.comparison.noise import MOST_ROUNDS, Noise, Rounds, Ruling
 from reticle.comparison.shorten import shorten
 from reticle.comparison.witness import Witness
+from reticle.comparison.words import masked
 from reticle.model import Steps, Tag
 
 _MOST_SHORTENED = 12
@@ -54,6 +55,7 @@ class Examiner:
         self._causes: dict[object, Finding] = {}
         self._doubts = Counter[object]()
         self._separations = 0
+        self._spoilers: set[Finding] = set()  # Those whose writes left the builds with unlike data.
 
     def _by_change(self, turn: Turn, permit: Permit) -> bool:
         return self._data.by_change and permit is not Permit.NONE
@@ -108,10 +110,17 @@ class Examiner:
             return None
         elif self._data.diverged and (not before or view.turn.reference.route != before.reference.route):
             return self.findings[-1]
-        causes = (
-            (self._cause(m) for other, m in earlier.marks.items() if slots & earlier.slots(other)) if earlier else ()
-        )
-        return next(filter(None, causes), None)
+        for other, marks in earlier.marks.items() if earlier else ():
+            assert earlier
+            if (cause := self._cause(marks)) and (slots & earlier.slots(other) or self._echoes(view, spot, cause)):
+                return cause
+        return None
+
+    def _echoes(self, view: _View, spot: Spot, cause: Finding) -> bool:
+        """The spot is a value, on builds whose data that finding has left unlike."""
+        if not (isinstance(spot, Edit) and cause in self._spoilers):
+            return False
+        return len({masked(side[0].key) for side in view.pair.lines(spot)}) == 1
 
     async def _independent(self, lane: Lane, view: _View, spots: list[Spot], permit: Permit) -> _View | None:
         """The same spots after the same steps, but without those that made the builds differ on the way."""
@@ -225,13 +234,15 @@ class Examiner:
     async def _report(self, lane: Lane, view: _View, spots: list[Spot], permit: Permit, *, steady: bool) -> Finding:
         marks = view.all_marks(spots)
         permit = permit if view.turn.wrote else Permit.NONE
+        lasting = view.turn.wrote and not self._data.restorable
         best, tag, confirmed = view, _tag_of(view, spots[0]), spots
 
         async def still_differs(steps: Steps) -> Steps | None:
             nonlocal best
             for turn in (await self._data.run(lane, steps, permit)).history:
                 trial = self._view(turn, permit)
-                if trial.all_marks() & marks:
+                # Once a write has left the data unlike, pages differ without it.
+                if trial.all_marks() & marks and (turn.wrote or not lasting):
                     best = trial
                     await self._witness.suspected(lane, turn)
                     return turn.steps
@@ -256,8 +267,9 @@ class Examiner:
                 self._witness.explained(finding, shown.turn, shown.pair, spot)
             await self._witness.found(lane, finding, best.turn)
         self._causes |= dict.fromkeys(marks - self._causes.keys(), finding)
-        if view.turn.wrote and self.other == CANDIDATE and not self._data.restorable:
+        if lasting and self.other == CANDIDATE:
             self._data.diverged = True
+            self._spoilers.add(finding)
         return finding
 
 

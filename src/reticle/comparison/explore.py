@@ -58,7 +58,7 @@ class Exploration:
         self._base = Examiner(BASE, self._data, Witness()) if len(builds) > BASE else None
         self.examiner = Examiner(CANDIDATE, self._data, witness, self._base)
         self._deadline = time.monotonic() + (options.max_seconds or float("inf"))
-        self.out_of_time = False
+        self.out_of_time = self.failed_fast = False
 
     async def run(self) -> AsyncGenerator[None]:
         """Yields after each sequence."""
@@ -73,7 +73,8 @@ class Exploration:
         try:
             while True:
                 self.out_of_time = time.monotonic() > self._deadline
-                while idle and not self.out_of_time and not (running and running[-1][1].stage):
+                self.failed_fast = self._options.fail_fast and bool(self.examiner.findings)
+                while idle and not (self.out_of_time or self.failed_fast) and not (running and running[-1][1].stage):
                     if not (job := self.planner.next(idle[0].screen, alone=not running)):
                         break
                     walker = idle.popleft()

@@ -105,18 +105,21 @@ def controls_of(nodes: list[Node]) -> list[Control]:
     return kept
 
 
-def _shown_text(nodes: list[Node], field: int) -> list[str]:
-    """Text to search for: from the rows of the longest lists, first those below the field at this index."""
+def _shown_text(nodes: list[Node], field: int) -> list[tuple[int, str]]:
+    """Text to search for, each with its list's slot: from the longest lists, first those below the field."""
+    if nodes[field].value:  # The lists may be filtered by it already.
+        return []
     rows = defaultdict[tuple[bool, int], dict[str, None]](dict)
     for index, node in enumerate(nodes):
         if node.role in ("text", "link") and (words := _WORDS.search(node.name[:100])):
             rows[index > field, node.slot][words[0]] = None
     ranked = sorted(rows, key=lambda each: (len(rows[each]) > 1, each[0], len(rows[each])), reverse=True)
-    lists = [list(rows[each]) for each in ranked[:3]]
+    lists = [(each[1], list(rows[each])) for each in ranked[:3]]
     if not lists:
         return []
-    first, starts = lists[0][0], [each[-1].split()[0][:5] for each in lists]
-    return list(dict.fromkeys([*starts[:2], first[:30].strip(), first[1:4].swapcase(), *starts[2:]]))
+    starts = [(slot, texts[len(texts) // 2].split()[0][:5]) for slot, texts in lists]  # It has rows on both sides.
+    slot, (first, *_) = lists[0]
+    return list(dict.fromkeys([*starts[:2], (slot, first[:30].strip()), (slot, first[1:4].swapcase()), *starts[2:]]))
 
 
 def _query_change(query: str, url: str) -> tuple[object, ...]:
@@ -170,7 +173,7 @@ def _pointer_moves(control: Control, url: str) -> Iterator[Move]:
 class _Form:
     """Fields and the buttons that may send them: a form, a dialog, or everything outside those."""
 
-    def __init__(self, controls: list[Control], harvest: Harvest, shown: list[str]) -> None:
+    def __init__(self, controls: list[Control], harvest: Harvest, shown: list[tuple[int, str]]) -> None:
         self.harvest, self.shown = harvest, shown
         self.loose = not controls[0].node.detail.group
         usable = [each for each in controls if not each.node.flags & Flag.DISABLED]

@@ -27,6 +27,7 @@ class Options:
     folder: Path = Path()  # The commands for builds from git run in its copies.
     max_sequences: int = DEFAULT_SEQUENCES
     max_seconds: float | None = None
+    fail_fast: bool = False
     patience: float = 10.0
     start: Sequence[str] = ()
     values: Mapping[str, Sequence[str]] = field(default_factory=dict)

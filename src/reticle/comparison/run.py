@@ -95,6 +95,8 @@ class Comparison:
             return "the comparison did not start"
         if exploration.out_of_time:
             why = f"out of time after {options.max_seconds:g} seconds (--max-seconds)"
+        elif exploration.failed_fast:
+            why = "stopped at the first difference (--fail-fast)"
         elif exploration.planner.spent >= options.max_sequences:
             why = f"over the budget of {options.max_sequences} sequences (--max-sequences)"
         else:

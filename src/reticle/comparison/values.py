@@ -130,7 +130,7 @@ def searches(field: Node) -> bool:
     return field.detail.type != "select" and bool(re.search(r"search|filter|find|query|\bq\b", words, re.IGNORECASE))
 
 
-def variations(field: Node, occasion: str, harvested: list[str], shown: list[str]) -> Iterator[Value]:
+def variations(field: Node, occasion: str, harvested: list[str], shown: list[tuple[int, str]]) -> Iterator[Value]:
     """The values to try besides the first ordinary one. `shown` is text from the page."""
     shape, rules, type = shape_of(field), field.detail.rules, field.detail.type
     yield Value("second", ordinary(field, occasion, 1), 0.7)
@@ -145,8 +145,8 @@ def variations(field: Node, occasion: str, harvested: list[str], shown: list[str
         yield Value("padded", f" {ordinary(field, occasion).title()} ", 0.9)
         yield Value("short", "a", 1.0)
         search = searches(field)
-        for number, text in enumerate(shown if search else shown[:1]):
-            yield Value(f"shown {number}", text, (0.1 if search else 1.1) + number * 0.2)
+        for number, (slot, text) in enumerate(shown if search else shown[:1]):
+            yield Value(f"shown {number} {slot * search}", text, (0.1 if search else 1.1) + number * 0.2)
     elif shape == "number":
         yield Value("zero", "0", 0.4)
         yield Value("one", "1", 0.6)
