@@ -1,6 +1,7 @@
 """`reticle mcp`."""
 
 import argparse
+import gc
 import os
 import sys
 import traceback
@@ -60,6 +61,7 @@ async def _serve_and_exit(tools: Toolbox | Link) -> None:
 
 
 def run(parsed: argparse.Namespace) -> int:
+    gc.set_threshold(100_000)  # Importing the SDK makes many objects and no garbage. This saves a tenth of it.
     if parsed.reference:
         print(reference(TOOLS, OLD_NAMES), end="")
     elif port := asked_port(parsed.port):

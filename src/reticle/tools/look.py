@@ -1,5 +1,6 @@
 """`reticle_look`: the page, the elements that match a locator, and one element."""
 
+import asyncio
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta
@@ -77,16 +78,17 @@ async def page(context: Context, args: Page) -> Json:
 
 async def _page(session: Session, args: Page) -> Json:
     tab, lines, more = session.tab, list[Entry](), {}
-    if args.mode != "status":
+    if args.mode == "status":
+        status = await status_of(session)
+    else:
         interactive = args.mode == "interactive"
-        outline = await tab.outline(args.scope, interactive=interactive)
+        outline, status = await asyncio.gather(tab.outline(args.scope, interactive=interactive), status_of(session))
         lines = entries(outline.branches, interactive=interactive, ref_of=tab.ref_of, redact=session.redact)
         if truncated := outline.truncated or len(lines) > MAX_NODES:
             unread = [*(each.ref for each in lines[MAX_NODES:] if each.ref), *outline.unread][:_MOST_UNREAD]
             more = {"truncated": truncated, "unread": unread, "hint": "Give an unread ref as scope, or use find."}
         more |= present(scopeMissing=not outline.scoped)
         del lines[MAX_NODES:]
-    status = await status_of(session)
     whole = {"tree": render(lines), "nodes": len(lines), "status": status} | more
     route, before = session.looks.pop((args.scope, args.mode), (None, []))
     session.looks[args.scope, args.mode] = status["route"], lines
