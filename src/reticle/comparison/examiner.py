@@ -18,7 +18,7 @@ from reticle.model import Steps, Tag
 
 _MOST_SHORTENED = 12
 _MOST_FINDINGS = 60
-_TOGGLES = ("checkbox", "switch", "radio")
+_MISLEADING = ("checkbox", "switch", "radio", "link")  # What a click on one does follows from its own line.
 _MOST_SEPARATIONS = 12  # How often a sequence is run to tell a second fault from the aftermath of a first.
 _MOST_DOUBTS = 2  # How often a spot that came to nothing is looked into.
 
@@ -209,9 +209,9 @@ class Examiner:
         return rulings
 
     def _misled(self, view: _View, permit: Permit) -> Finding | None:
-        """The finding that had put one of the steps' controls in another state, so that the step did another thing."""
+        """The finding that had changed one of the steps' controls, so that the step did another thing."""
         for turn in view.turn.history if self.findings else ():
-            if turn.before and turn.node and turn.node.role in _TOGGLES:
+            if turn.before and turn.node and turn.node.role in _MISLEADING:
                 earlier, name = self._view(turn.before, permit), turn.node.name.casefold()
                 for spot, marks in earlier.marks.items():
                     ours, theirs = earlier.pair.lines(spot)

@@ -148,7 +148,8 @@ class Exploration:
         walker.screen, counts = self.planner.record(job, turn)
         walker.turn = walker.lane.turn if turn.reference.problem else turn
         if turn.reference.problem and walker.turn is turn.before and not walker.screen:
-            walker.screen = job.screen if counts and len(turn.steps) == len(job.screen.steps) + 1 else None
+            stays = len(turn.steps) == len(job.screen.steps) + 1 and (counts or not job.screen.guessed)
+            walker.screen = job.screen if stays else None
         if turn.wrote and self._data.sharing is Sharing.SHARED:
             walker.screen = None  # Every sequence now begins with a load, so walking on saves nothing.
         self._data.note_postponed(job.move.trigger, turn.writes.postponed)

@@ -39,6 +39,7 @@ _LONGEST_PATH = 90
 _SLACK = 0.7  # How much dearer a move may be for saving a load.
 _LEAST_SLACK = 0.3  # The same, when the budget will not last for all that are cheaper.
 _MOST_REPEATS = 7
+_MOST_MISSES = 2
 _LOAD_PRICE = 3  # Of trying again a move that loads a document.
 _FOLLOW_UPS = ("reload", "back", "again")
 _STATE_PRICE = 0.3  # Of trying a control again beside a list in a state that it has not met.
@@ -92,6 +93,7 @@ class _Kind:
     sample: Move
     level: int
     tries: int = 0
+    misses: int = 0  # How often it could not be made where it was offered.
     price: float = 1.0
     met: int = 0  # The features that it has been tried beside.
     states: int = 0  # The states of lists that it has been offered beside, and may act on.
@@ -276,9 +278,14 @@ class Planner:
                 via.leads_to, via.leads_back = None, False
             self._refund(job, again=False)
             return None, False
+        kind, screen = self._kinds[job.move.kind], None
+        if turn.reference.problem.endswith(("covers it", "it is gone")) and kind.misses < _MOST_MISSES:
+            kind.misses += 1  # It may be in reach on another screen.
+            job.screen.moves = [each for each in job.screen.moves if each is not job.move]
+            self._refund(job, again=False)
+            return None, False
         shapes = [(each.gesture, each.target and generic(each.target.name)) for each in job.steps]
         self._digest.update(repr(shapes).encode())
-        kind, screen = self._kinds[job.move.kind], None
         for each in turn.history[-(len(turn.steps) - len(job.screen.steps)) :]:
             if each.writes.sent:
                 self._stages.setdefault(job.move.trigger, Stage.WRITE)

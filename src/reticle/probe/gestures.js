@@ -45,7 +45,11 @@ export function coveredByOverlay(element, overlay) {
   const { x, y, width, height } = element.getBoundingClientRect();
   const hit = elementAt(x + width / 2, y + height / 2);
   if (!hit) return !element.closest('dialog, [role$="dialog"], [role="listbox"], [role="menu"]');
-  return encloses(overlay, hit);
+  if (encloses(overlay, hit)) return true;
+  if (encloses(element, hit)) return false;
+  // The dialog itself may lie in between.
+  const layers = document.elementsFromPoint(x + width / 2, y + height / 2);
+  return layers.includes(overlay) && !layers.slice(0, layers.indexOf(overlay)).some((each) => encloses(each, element));
 }
 
 /** A native input that is kept invisible inside the widget that draws it. @param {any} element */

@@ -28,6 +28,8 @@ const LANDMARKS = new Set("img progressbar meter iframe dialog alertdialog listb
 const GESTURES = FLAG.click | FLAG.doubleClick | FLAG.hover | FLAG.context;
 const CONSTRAINTS = ["required", "min", "max", "step", "pattern", "minlength", "maxlength", "accept", "autocomplete", "inputmode"];
 
+/** An id that a person wrote. Generated ones differ from load to load, and do not always have a digit. */
+const WRITTEN_ID = /^[a-z]{2,16}([-_][a-z]{2,7})*$/i;
 const [MOST_ELEMENTS, MOST_DEPTH] = [200_000, 1000];
 
 /** `reticle.browser.frame` knows this error by its start. @param {string} what */
@@ -157,7 +159,7 @@ export function readTree({ hints, within, around }) {
     const visible = style.visibility === "visible";
 
     const id = element.getAttribute("id");
-    const scope = { ...outer, slot: hashed(outer.slot, id && /^[a-z][a-z_-]*$/i.test(id) ? tag + id : tag) };
+    const scope = { ...outer, slot: hashed(outer.slot, id && WRITTEN_ID.test(id) ? tag + id : tag) };
     if (++scope.depth > MOST_DEPTH) throw pastLimit("the page's elements nest more than 1,000 deep");
     if (style.opacity === "0" && tag !== "html" && !element.getAnimations().length) scope.flags |= FLAG.transparent;
     if (style.textDecorationLine === "line-through") scope.flags |= FLAG.struck;
