@@ -171,3 +171,5 @@ class Hub:
             self._warming.cancel()
             await asyncio.wait([self._warming])
         await asyncio.gather(*(each.close() for each in self._browsers.values()))
+        for stack in (self._kept, *(each.stack for each in self._shells.values())):
+            await stack.aclose()

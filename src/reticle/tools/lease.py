@@ -1,6 +1,7 @@
 """`reticle_lease`: tabs with cookies and storage of their own, of which a browser has only so many."""
 
 import asyncio
+import gc
 import time
 from typing import Annotated
 
@@ -69,7 +70,8 @@ async def acquire(context: Context, args: Acquire) -> Json:
     except BaseException:
         slots.give_back()
         raise
-    session.on_close += [slots.give_back, asyncio.create_task(_expire(sessions, session)).cancel]
+    # A closed tab is a cycle of few objects and many bytes, which the collector would leave for long.
+    session.on_close += [slots.give_back, asyncio.create_task(_expire(sessions, session)).cancel, gc.collect]
     try:
         async with sessions.use(session.id):
             if args.production:
