@@ -40,6 +40,8 @@ def compared_with(name: str, script: bytes, lowered: bytes) -> list[str]:
         start, end = found.span()
         if script[start - 1 : start].isalnum() and not script[start : start + 1].isupper():
             continue
+        if len(name) <= 2 and script[start - 1 : start] not in b".\"'#":  # A minified variable.
+            continue
         before = script[max(0, start - 130) : start]
         if hit := _AFTER.match(script, end) or (b"==" in before[-64:] and _BEFORE.search(before)):
             values.append(_text(hit))
