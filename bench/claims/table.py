@@ -192,7 +192,7 @@ CLAIMS: dict[str, dict[str, list[Call]]] = {
             "reticle_act_and_wait",
             {
                 "action": "click", "target": button("Save for later", scope="li:first-child"), "durable": True,
-                "until": element(**button("Save for later"), count=4),
+                "until": element(**button("Save for later", scope="li:first-child"), state="pressed"),
             },
         )],
         "kit-left-out-of-total": steps(BOOK, do("check", {"label": "Take-home kit"}, text("Total £43.00"))),
