@@ -60,6 +60,7 @@ class Story:
 @dataclass
 class ScriptedTab:
     watches_state = False
+    blind_spots = ()
     story: Story
     timeline: timeline.Timeline = field(default_factory=timeline.Timeline)
 
