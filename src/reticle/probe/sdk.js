@@ -22,6 +22,10 @@ const [TAB_KEY, TICKET_KEY, TOKEN_KEY] = ["reticle:tab", "reticle:ticket", "reti
 const startedLate = wire.missed;
 const [rawPrint, rawSetItem, rawRemoveItem] = [print, Storage.prototype.setItem, Storage.prototype.removeItem];
 
+/** @type {string[]} */
+const secretKeys = [];
+const toldOptions = () => ({ bodies: traffic.capture, secrets: secretKeys });
+
 /** Storage may be forbidden or full. @template T @param {() => T} use */
 function stored(use) {
   try {
@@ -68,10 +72,15 @@ function takePairingCode() {
   return code;
 }
 
-/** @param {{token?: string, ticket?: string, code?: string, captureNetworkBodies?: unknown, allowNonLocalhost?: unknown}} options */
-function connect({ token, ticket, code, captureNetworkBodies = traffic.capture, allowNonLocalhost } = {}) {
+/** @param {{token?: string, ticket?: string, code?: string, captureNetworkBodies?: unknown, allowNonLocalhost?: unknown,
+ *   redact?: {keys?: string[]}}} options */
+function connect({ token, ticket, code, captureNetworkBodies = traffic.capture, allowNonLocalhost, redact } = {}) {
   traffic.capture = String(captureNetworkBodies) !== "false";
-  if (wire.socket) return;
+  secretKeys.push(...(redact?.keys ?? []).map(String));
+  if (wire.socket) {
+    emit("Reticle.options", toldOptions());
+    return;
+  }
   if (!ticket && !LOCAL_HOST.test(location.hostname) && location.protocol !== "file:" && String(allowNonLocalhost) !== "true") {
     complain(`not connected: ${location.hostname} is not local, and allowNonLocalhost is not set`);
     return;
@@ -81,7 +90,7 @@ function connect({ token, ticket, code, captureNetworkBodies = traffic.capture, 
   const greeting = () => {
     const { responseStatus = 0, redirectCount = 0 } = /** @type {any} */ (performance.getEntriesByType("navigation")[0] ?? {});
     const page = { url: location.href, status: responseStatus, redirected: redirectCount > 0, loaded: document.readyState === "complete" };
-    return { version: "%VERSION%", tab, token, ticket, code, bodies: traffic.capture, ...page };
+    return { version: "%VERSION%", tab, token, ticket, code, ...toldOptions(), ...page };
   };
   wire.commands["Reticle.paired"] = (given) => {
     [token, code] = [given.token, undefined];

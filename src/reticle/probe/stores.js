@@ -39,8 +39,9 @@ export function listenForRedux() {
   };
   const compose = (/** @type {any[]} */ ...enhancers) => (/** @type {any} */ create) =>
     enhancers.reduceRight((inner, each) => each(inner), announce(create));
-  /** @type {any} */ (window).__REDUX_DEVTOOLS_EXTENSION_COMPOSE__ ??= (/** @type {any[]} */ ...given) =>
-    typeof given[0] === "object" ? compose : compose(...given);
+  const value = (/** @type {any[]} */ ...given) => (typeof given[0] === "object" ? compose : compose(...given));
+  const name = "__REDUX_DEVTOOLS_EXTENSION_COMPOSE__";
+  if (!(name in window)) Object.defineProperty(window, name, { value, writable: true, configurable: true });
 }
 
 /** TanStack Query's cache, by key. @param {any} client */

@@ -29,6 +29,7 @@ class Greeting(msgspec.Struct, frozen=True):
     loaded: bool = True
     missed: bool = True  # Things happened in it that we will not hear of.
     bodies: bool = True
+    secrets: list[str] = []  # More keys to redact.
     token: str = ""
     code: str = ""
     ticket: str = ""
@@ -95,7 +96,7 @@ class Line(Tab):
         context = {"auxData": {"isDefault": True, "frameId": _PAGE}, "uniqueId": document, "origin": ""}
         self._tell("Runtime.executionContextCreated", context=context)
         self._tell("Page.frameStoppedLoading" if greeting.loaded else "Page.frameStartedLoading", frameId=_PAGE)
-        timeline.deaf.bodies = not greeting.bodies
+        self._tell("Reticle.options", bodies=greeting.bodies, secrets=greeting.secrets)
         if greeting.missed:
             timeline.deaf.until = timeline.now()
         self.arrival.set()

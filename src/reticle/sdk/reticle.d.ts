@@ -2,7 +2,7 @@
 // nowhere else, so call it as `window.reticle?.signal(…)`.
 
 interface Reticle {
-  /** Attach to the daemon that served the SDK. The script tag from `reticle init` has done so already. */
+  /** Attach to the daemon that served the SDK. The script tag from `reticle init` has done so, and then this only sets options. */
   connect(options?: {
     /** The content of `~/.reticle/pairing-token`. */
     token?: string;
@@ -10,6 +10,8 @@ interface Reticle {
     captureNetworkBodies?: boolean;
     /** Connect from a host that is not local. The daemon needs its origin in `RETICLE_ALLOWED_ORIGINS`. */
     allowNonLocalhost?: boolean;
+    /** More keys and field names whose values are secret. */
+    redact?: { keys?: string[] };
   }): void;
   /** Show a store to `state` looks and predicates. Returns a function that withdraws it. */
   registerStore(

@@ -14,7 +14,7 @@ from reticle.page.facts import PageText
 from reticle.page.guard import guarded_word
 from reticle.page.hosts import origin_of
 from reticle.page.redact import Redactor
-from reticle.page.tabs import Pulse
+from reticle.page.tabs import AgentTab, Pulse
 from reticle.sdk.line import Line
 from reticle.sdk.tickets import Ticket
 
@@ -22,11 +22,22 @@ _ALWAYS_BLIND = ("synthetic-input", "pending-imports")
 _DRIVEN = "A tab from reticle_lease can do it."
 
 
+def check_unticketed(tab: AgentTab) -> None:
+    """For what goes on from a tab's address in other tabs, where its scope would not hold."""
+    if isinstance(tab, ConnectedTab) and tab.ticket:
+        raise Refusal("a production tab's scope does not extend to other tabs", "Use reticle_act on it instead.")
+
+
 class ConnectedTab(LiveTab):
     def __init__(self, line: Line, numbers: Iterator[int], redact: Redactor, ticket: Ticket | None) -> None:
         super().__init__(None, line, numbers, redact)
         self.line, self.ticket = line, ticket
         self.attended, self.blind_spots = True, _ALWAYS_BLIND
+        line.session.on("Reticle.options", self._set_options)
+
+    def _set_options(self, options: Json) -> None:
+        self.timeline.deaf.bodies = not options["bodies"]
+        self.redact.keys |= {str(each).lower() for each in options["secrets"] if each}
 
     async def close(self) -> None:
         self.line.end()
