@@ -43,7 +43,7 @@ def install(name: str) -> Path:
     return corpus.cached(f"{name}-modules", manifest.read_text("utf-8"), download) / "node_modules"
 
 
-def _environment(root: Path) -> dict[str, str]:
+def environment(root: Path) -> dict[str, str]:
     return corpus.environment(root) | {
         "NEXT_TELEMETRY_DISABLED": "1",
         "NODE_OPTIONS": f"--import={(HERE / 'offline.mjs').as_uri()}",
@@ -51,13 +51,13 @@ def _environment(root: Path) -> dict[str, str]:
     }
 
 
-def _check_out(name: str, edits: Sequence[Table], root: Path) -> None:
+def check_out(name: str, edits: Sequence[Table], root: Path) -> None:
     shutil.copytree(HERE / name, root, ignore=shutil.ignore_patterns(*LEFT_OUT), dirs_exist_ok=True)
     for edit in edits:
         corpus.apply_edit(root, edit)
 
 
-def _link_modules(name: str, root: Path) -> None:
+def link_modules(name: str, root: Path) -> None:
     # Hard links, because Turbopack refuses a symlink that leaves the project, and Vite writes here.
     shutil.copytree(install(name), root / "node_modules", symlinks=True, copy_function=corpus.link)
 
@@ -67,14 +67,14 @@ def build(name: str, edits: Sequence[Table] = ()) -> Path:
     app = load()[name]
     with tempfile.TemporaryDirectory(prefix=f"stack-{name}-") as folder:
         root = Path(folder)
-        _check_out(name, edits, root)
+        check_out(name, edits, root)
         files = sorted(path for path in root.rglob("*") if path.is_file())
         content = repr([app["build"], *((str(path.relative_to(root)), path.read_bytes()) for path in files)])
 
         def compile_to(output: Path) -> None:
-            _link_modules(name, root)
+            link_modules(name, root)
             try:
-                corpus.run(*app["build"], cwd=root, env=_environment(root))
+                corpus.run(*app["build"], cwd=root, env=environment(root))
             except CorpusError as error:
                 raise BuildError(str(error)) from None
             shutil.copytree(root / app["output"], output, ignore=shutil.ignore_patterns("cache"))
@@ -82,7 +82,7 @@ def build(name: str, edits: Sequence[Table] = ()) -> Path:
         return corpus.cached(f"{name}-build", content, compile_to)
 
 
-def _wait_for_start_page(url: str) -> None:
+def wait_for_start_page(url: str) -> None:
     """A dev server listens before it has compiled anything. Other pages still compile on demand."""
     for _ in range(100):
         try:
@@ -103,12 +103,12 @@ def serve(name: str, mode: Mode, edits: Sequence[Table] = ()) -> Iterator[Build]
     app = corpus.pick("app", name, load())
     with tempfile.TemporaryDirectory(prefix=f"stack-{name}-") as folder:
         root = Path(folder)
-        _check_out(name, edits, root)
+        check_out(name, edits, root)
         if mode is Mode.DEV:
-            _link_modules(name, root)
+            link_modules(name, root)
         else:
             shutil.copytree(build(name, edits), root / app["output"])
             (root / "node_modules").symlink_to(install(name))
-        with corpus.listening(app[mode], root, _environment(root)) as origin:
-            _wait_for_start_page(origin)
+        with corpus.listening(app[mode], root, environment(root)) as origin:
+            wait_for_start_page(origin)
             yield Build(f"{origin}/", None)

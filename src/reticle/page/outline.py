@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from reticle.model import Flag, Node
 from reticle.page.facts import states_of
 from reticle.page.locate import CONTROL_ROLES
-from reticle.page.redact import REDACTED, Redactor, is_secret_field
+from reticle.page.redact import REDACTED, Redactor
 
 MAX_NODES = 400
 MAX_DEPTH = 20
@@ -101,7 +101,7 @@ def quoted(text: str) -> str:
 def shown_value(node: Node, redact: Redactor) -> str:
     if node.role == "text" or not node.value:
         return ""
-    if node.role in CONTROL_ROLES and is_secret_field(node):
+    if node.role in CONTROL_ROLES and redact.hides(node):
         redact.learn([node.value])
         return REDACTED
     return cut(redact(node.value), _NAME_CHARS)

@@ -3,7 +3,7 @@
 import html
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from typing import Any
 from urllib.parse import quote, quote_plus, unquote
@@ -51,12 +51,12 @@ def is_secret_field(node: Node) -> bool:
     )
 
 
-def _keyed_secrets(text: str) -> Iterator[re.Match[str]]:
+def _keyed_secrets(text: str, is_secret: Callable[[str], bool]) -> Iterator[re.Match[str]]:
     """The values under secret keys. Each part of the text is read once."""
     at = 0
     while pair := _PAIRS.search(text, at):
         at = pair.end()
-        if is_secret_key(pair["quoted"] or pair["bare"] or pair["shown"]) and (value := _VALUE.match(text, at)):
+        if is_secret(pair["quoted"] or pair["bare"] or pair["shown"]) and (value := _VALUE.match(text, at)):
             at = value.end()
             yield value
 
@@ -75,6 +75,14 @@ class Redactor:
         self._known: set[str] = set()
         self._overheard: dict[str, None] = {}  # The newest last.
         self._pattern: re.Pattern[str] | None = None
+        self.keys: set[str] = set()  # More that an app says are secret, in lower case.
+
+    def is_secret(self, key: str) -> bool:
+        """`key` may be a store's name and a dotted path."""
+        return is_secret_key(key) or bool(self.keys and self.keys & {key.lower(), *re.split(r"[ .]", key.lower())})
+
+    def hides(self, node: Node) -> bool:
+        return is_secret_field(node) or any(map(self.is_secret, (node.name, node.detail.testid, *node.detail.keys)))
 
     def learn(self, secrets: Iterable[str]) -> None:
         for secret in secrets:
@@ -90,7 +98,7 @@ class Redactor:
 
     def learn_from(self, traffic: str) -> None:
         """Remember the latest credentials in addresses and bodies, which the page may then show or log bare."""
-        for value in _keyed_secrets(traffic):
+        for value in _keyed_secrets(traffic, self.is_secret):
             if _OPAQUE.fullmatch(secret := value[0].strip('"')):
                 for each in {secret, unquote(secret), quote(secret, safe="%")}:
                     self._overheard.pop(each, None)
@@ -99,7 +107,7 @@ class Redactor:
 
     def data(self, value: Any, key: str = "") -> Any:
         """Parsed data of the app's, where all that is under a secret key goes."""
-        if is_secret_key(key) and value not in (None, "", True, False):
+        if self.is_secret(key) and value not in (None, "", True, False):
             return REDACTED
         if isinstance(value, dict):
             return {self(name): self.data(item, name) for name, item in value.items()}
@@ -116,7 +124,7 @@ class Redactor:
         for secret in self._overheard:
             text = text.replace(secret, REDACTED)
         kept, end = [], 0
-        for value in _keyed_secrets(text):
+        for value in _keyed_secrets(text, self.is_secret):
             kept += [text[end : value.start()], f'"{REDACTED}"' if value[0][0] == '"' else REDACTED]
             end = value.end()
         return "".join([*kept, text[end:]])

@@ -3,7 +3,7 @@
 import { activity, quiet, renderedFrame, scriptless, shadowRoots } from "./activity.js";
 import { declared, offerAppCalls } from "./app.js";
 import { listen, real } from "./builtins.js";
-import { changes, watchChanges } from "./changes.js";
+import { takeChanges, watchChanges } from "./changes.js";
 import { componentsAround } from "./frameworks.js";
 import { elementAt, focusField } from "./gestures.js";
 import { probe } from "./main.js";
@@ -51,7 +51,7 @@ async function takePulse(since, acting) {
     droppedAt: declared.droppedAt,
     due: [...due, ...animationEnds.filter(Number.isFinite)],
     ticking: ticking || animations.length > 0,
-    changes: changes.splice(0),
+    changes: takeChanges(),
     polls: polls.splice(0),
     notices: activity.notices.splice(0),
     secrets: [...passwords].map((each) => each.value),

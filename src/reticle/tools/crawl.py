@@ -30,6 +30,7 @@ from reticle.page.facts import Locator, PageText
 from reticle.page.locate import generic
 from reticle.page.outline import cut
 from reticle.page.timeline import MAX_BODY_BYTES, Timeline
+from reticle.sdk.tab import check_unticketed
 from reticle.tools.sessions import Session
 from reticle.tools.tool import Context, Json, PageArgs, present
 from reticle.verdicts.contradictions import Window, contradictions
@@ -158,7 +159,10 @@ def _refuses_input(status: int, *, typed: bool) -> bool:
 async def _login_of(session: Session) -> StorageState | None:
     """What the tab has, unless it is asking for a password."""
     tab, field = session.tab, Locator(scope="input[type=password]", self=True)
-    if not isinstance(tab, LiveTab) or (await session.steadily(lambda: tab.find(field, limit=1))).shown:
+    check_unticketed(tab)
+    if not (isinstance(tab, LiveTab) and tab.browser):
+        return None
+    if (await session.steadily(lambda: tab.find(field, limit=1))).shown:
         return None
     return await current_state(tab.tab)
 

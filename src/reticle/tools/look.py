@@ -10,7 +10,7 @@ from reticle.files import nearest
 from reticle.page.facts import Element, parse_locator, route_of, states_of
 from reticle.page.origins import short
 from reticle.page.outline import MAX_NODES, Entry, cut, delta, entries, render, shown_value
-from reticle.page.redact import REDACTED, Redactor, is_secret_field
+from reticle.page.redact import REDACTED, Redactor
 from reticle.tools.sessions import Session
 from reticle.tools.tool import Context, Json, PageArgs, about, present
 from reticle.verdicts.shown import UNNAMED
@@ -115,7 +115,7 @@ def describe(element: Element, redact: Redactor) -> Json:
     node = element.node
     value = shown_value(node, redact)
     attrs = {
-        name: REDACTED if name == "value" and is_secret_field(node) else cut(redact.data(text, name), 500)
+        name: REDACTED if name == "value" and redact.hides(node) else cut(redact.data(text, name), 500)
         for name, text in element.attrs.items()
     }
     known = {"ref": element.ref, "role": cut(node.role, 20), "name": cut(redact(node.name), 120)}

@@ -16,7 +16,6 @@ from reticle.page.acts import Move, Prepared
 from reticle.page.facts import route_of
 from reticle.page.guard import guarded_word
 from reticle.page.hosts import origin_of
-from reticle.page.redact import is_secret_field
 from reticle.tools.anchors import anchor_for
 from reticle.tools.judge import Judgement
 from reticle.tools.provenance import Meter
@@ -110,7 +109,9 @@ class Recording:
         node = field and field.node
         types = step.gesture != "press" or len(step.args.text or "") == 1
         secret = (
-            (node.name or "".join(node.detail.keys[:1]) or "value") if node and types and is_secret_field(node) else ""
+            (node.name or "".join(node.detail.keys[:1]) or "value")
+            if node and types and session.redact.hides(node)
+            else ""
         )
         given = step.claim.given if step.claim else None
         self._next = _Entry(FlowStep("reticle_act", anchor, step.gesture, args, to), 0, secret, given)

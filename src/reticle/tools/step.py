@@ -12,7 +12,6 @@ from reticle.page.acts import ANY_GESTURE_TAKES, GESTURES, Args, Move, Prepared
 from reticle.page.facts import REF, Element, Locator, parse_locator, states_of
 from reticle.page.guard import dangerous_word, guarded_word
 from reticle.page.outline import cut, quoted
-from reticle.page.redact import is_secret_field
 from reticle.tools.judge import Claim, Judgement
 from reticle.tools.look import miss_hint
 from reticle.tools.sessions import Session
@@ -182,7 +181,7 @@ async def perform(session: Session, step: Step, *, continued: bool = False, pati
         move, prepared = await session.steadily(lambda: _prepare(session, step))
     element = move.element
     typed = step.args.value if step.gesture == "fill" else step.args.text
-    if element and typed and step.gesture != "press" and is_secret_field(element.node):
+    if element and typed and step.gesture != "press" and session.redact.hides(element.node):
         whole = element.node.value + str(typed)
         # A page that reports each key would spell it out. Its first few characters occur by chance.
         beginnings = [whole[:end] for end in range(6, min(len(whole), 100))] if step.gesture == "type" else []

@@ -17,6 +17,7 @@ from reticle.flows.flow import Flow
 from reticle.flows.store import Store
 from reticle.page.hosts import Hosts, host_of, origin_of, parse_url
 from reticle.page.tabs import AgentTab
+from reticle.sdk.tab import check_unticketed
 from reticle.tools.provenance import Meter
 from reticle.tools.replay import Replay, Terms, check, outcome, with_secrets
 from reticle.tools.sessions import Session, Sessions
@@ -45,6 +46,7 @@ def _origin_for(flow: Flow, url: str | None, sessions: Sessions, id: str | None)
         return origin_of(parse_url(url))
     shown = sessions.pick(id).tab.timeline.url if id or len(sessions.all) == 1 else ""
     if shown.startswith("http") and (id or not flow.origin or host_of(shown) == urlsplit(flow.origin).hostname):
+        check_unticketed(sessions.pick(id).tab)
         return origin_of(shown)
     if not flow.origin:
         raise UsageError("The flow does not say where it was recorded. Give a url.")

@@ -79,6 +79,9 @@ class Signal(Predicate, frozen=True):
         good = [each for each, miss in zip(named, misses, strict=True) if miss is None]
         if any(miss is not None and each.data.get("cut") for each, miss in zip(named, misses, strict=True)):
             return Outcome(None, f"the data of {what} was too large to keep", "signal")
+        deaf = scene.page.timeline.deaf.since(scene.since if self.since is None else self.since)
+        if deaf and len(good) <= (self.count or 0):
+            return Outcome(None, f"{what} was seen {len(good)} times, but {deaf}", "signal", unobserved=True)
         if good:
             saw = what + f" {len(good)} times" * (len(good) > 1)
         elif named:
