@@ -1,8 +1,11 @@
 """Recording a flow, and what its replay says of each kind of change."""
 
 import json
+import re
 import threading
+from pathlib import Path
 
+import psutil
 from agents.client import all_of, net, step, text
 from support.server import Response
 
@@ -130,6 +133,18 @@ def test_flows_are_listed_loaded_and_deleted_only_in_their_folder(tools):
     assert outside.exists() and not path.exists()
 
 
+def test_the_manuals_example_is_a_flow(tools):
+    manual = (Path(__file__).parents[2] / "docs" / "flows.md").read_text("utf-8")
+    write(tools, "example").write_text(re.search(r"```json\n(.*?)```", manual, re.DOTALL)[1])
+    assert tools.flow()["flows"][0]["needs"] == ["RETICLE_SECRET_PASSWORD"]
+
+
+def test_an_app_that_is_not_running_refutes_nothing(tools, dead_url):
+    write(tools, "rates", click("Rates", text("From 80")))
+    replayed = tools.flow_replay(flowName="rates", url=dead_url)
+    assert (replayed["status"], replayed["verified"]) == ("error", "unknown")
+
+
 def test_the_command_exits_with_0_only_on_a_pass(tools, serve, command, monkeypatch):
     site = serve(ROUTES)
     monkeypatch.chdir(tools.project)
@@ -145,3 +160,28 @@ def test_the_command_exits_with_0_only_on_a_pass(tools, serve, command, monkeypa
     assert "&lt;b&gt;From 90" in (tools.project / "out.html").read_text()
     assert "1 of 2 flows passed" in (tools.project / "out.md").read_text()
     assert command("verify", site.url, "--report=.reticle/flows/good.json").finish().exit_code == 2
+
+
+def test_flows_that_write_run_last_and_each_on_fresh_data(tools, serve):
+    site, log = serve(dict(ROUTES)), tools.project / "log"
+    site.routes["/"] = lambda _: (log.write_text(log.read_text() + "load\n"), ROOMS)[1]
+    log.write_text("")
+    (tools.project / ".reticle.json").write_text(json.dumps({"reset": f'echo reset >> "{log}"'}))
+    for name, alone in (("a", True), ("b", True), ("c", False)):
+        write(tools, name, click("Rates", text("From 80")), alone=alone)
+    assert tools.verify(action="flows", url=site.url)["status"] == "pass"
+    assert log.read_text().split() == ["load", "reset", "load", "reset", "load", "reset"]
+
+
+def test_a_browser_that_dies_costs_one_flow_its_verdict(tools, serve):
+    def fatal(request):
+        for child in psutil.Process().children():
+            if child.status() != psutil.STATUS_ZOMBIE and "--remote-debugging-pipe" in child.cmdline():
+                child.kill()
+        request.wait()
+
+    site = serve(ROUTES | {"/fatal": fatal})
+    for name, path in (("a", "/fatal"), ("b", "/")):
+        write(tools, name, click("Rates", text("From 80")), alone=True, startPath=path)
+    suite = tools.verify(action="flows", url=site.url)
+    assert [each["status"] for each in suite["flows"]] == ["unverifiable", "ok"]

@@ -4,9 +4,7 @@ import asyncio
 import dataclasses
 from collections import Counter
 from contextlib import aclosing, suppress
-from typing import Annotated
 
-from msgspec import Meta
 from msgspec.structs import replace
 
 from reticle.browser.live import LiveTab
@@ -32,22 +30,15 @@ from reticle.page.outline import cut
 from reticle.page.timeline import MAX_BODY_BYTES, Timeline
 from reticle.sdk.tab import check_unticketed
 from reticle.tools.sessions import Session
-from reticle.tools.tool import Context, Json, PageArgs, present
+from reticle.tools.tool import Context, Json, present
 from reticle.verdicts.contradictions import Window, contradictions
+lazy from reticle.tools.verify import Crawl
 
 _MOST_LISTED = 50
 _ANSWER_S = 5
 _KINDS = {"ui-advanced-request-failed": "failed-request", "action-had-no-effect": "dead-control"}
 _IDLE = ("dead-control", "response-ignored")  # A second press often changes nothing, so these need every press.
 _MARKUP = "[document.documentElement.outerHTML, scrollX, scrollY].join()"
-
-
-class Crawl(PageArgs, frozen=True, rename="camel"):
-    url: str | None = None
-    max_steps: Annotated[int, Meta(ge=1, le=2000)] = 25
-    settle_ms: Annotated[int, Meta(ge=0, le=55_000)] = 500
-    scope: str = ""
-    confirm_dangerous: bool = False
 
 
 @dataclasses.dataclass
@@ -175,10 +166,7 @@ def _venue(context: Context, url: str, scope: str, most_steps: int) -> Venue:
     return Venue.of_one(url, options)
 
 
-async def crawl(context: Context, args: Crawl) -> Json:
-    """Try up to `maxSteps` things from the open page, or `url`, in tabs of its own, and list the `anomalies`:
-    `console-error`, `failed-request`, `dead-control` and the verdicts' contradictions, each with its `steps`. `scope`
-    is a CSS selector. It waits for what is pending, so `settleMs` is not needed."""
+async def run_crawl(context: Context, args: Crawl) -> Json:
     url, login, notes, tally = args.url, None, _Notes(args), Tally()
     if url is None:
         async with context.sessions.use(args.session_id) as session:

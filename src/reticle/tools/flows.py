@@ -10,12 +10,12 @@ from reticle.errors import Refusal, UsageError
 from reticle.flows import secrets
 from reticle.flows.flow import TIMEOUT_MS, Flow
 from reticle.flows.store import Store
-from reticle.tools.recording import Recording
-from reticle.tools.replay import check
-from reticle.tools.suite import Suite, load_checked, terms_for
 from reticle.tools.tabs import Nothing
 from reticle.tools.tool import Context, Json, PageArgs, Timeout, about, present
 lazy from reticle.tools.finding import record_finding
+lazy from reticle.tools.recording import Recording
+lazy from reticle.tools.replay import check
+lazy from reticle.tools.suite import Suite, load_checked, terms_for
 
 _MOST_RECORDINGS = 50
 

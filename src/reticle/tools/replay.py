@@ -133,10 +133,10 @@ class Replay:
             evidence |= present(expected=self._session.redact.data(judgement.claim.given))
             return "error" if refuted else "unverifiable", "no" if refuted else "unknown", evidence
         failure = {"because": str(error)} | present(recovery=error.recovery)
-        if isinstance(error, TabLost):
+        if isinstance(error, TabLost) or self._session.tab.lost:
             return "unverifiable", "unknown", failure
         if not isinstance(error, _Drift):
-            return "error", "no", failure
+            return "error", "unknown" if str(error).startswith("cannot open") else "no", failure
         try:
             near = await nearest_control(self._session.tab, error.anchor)
         except Refusal, PageError:

@@ -120,7 +120,9 @@ class Suite:
                     await self._replay(seat, readers.popleft())
                 for each in waiting:
                     each.cancel()
-            for job in (each for each in jobs if each.flow.alone):
+            if writers := [each for each in jobs if each.flow.alone]:
+                await data.before_writing()  # Recording them has written too, so the first also gets fresh data.
+            for job in writers:
                 await data.before_writing()
                 await self._replay(seat, job)
             await data.restore()

@@ -1,6 +1,6 @@
 """The one table of tools, behind MCP, the Python API and the reference."""
 
-from reticle.tools import act, catalogue, compare, crawl, flows, lease, look, observe, state, tabs, verify
+from reticle.tools import act, catalogue, compare, flows, lease, look, observe, state, tabs, verify
 from reticle.tools.tool import Action, PageArgs, Tool
 
 INSTRUCTIONS = """\
@@ -88,7 +88,7 @@ _TOOLS = [
             "affected": Action(verify.Affected, verify.affected),
             "change": Action(verify.Change, verify.change),
             "coverage": Action(PageArgs, verify.coverage),
-            "crawl": Action(crawl.Crawl, crawl.crawl),
+            "crawl": Action(verify.Crawl, verify.crawl),
             "compare": Action(compare.Compare, compare.compare),
         },
         default=None,

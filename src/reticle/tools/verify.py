@@ -1,9 +1,9 @@
-"""`reticle_verify` with the actions `flows`, `affected`, `change` and `coverage`."""
+"""`reticle_verify` with the actions `flows`, `affected`, `change`, `coverage` and `crawl`."""
 
 import asyncio
 from typing import Annotated
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from reticle.errors import Refusal, UsageError
 from reticle.flows import sources
@@ -13,10 +13,11 @@ from reticle.page.hosts import parse_url
 from reticle.page.locate import CONTROL_ROLES
 from reticle.page.outline import cut, walk
 from reticle.tools.flows import Where
-from reticle.tools.provenance import changed_since, relative
-from reticle.tools.suite import summed_up
 from reticle.tools.tool import Context, Json, PageArgs, about, present
 from reticle.verdicts.predicates import parse_predicate
+lazy from reticle.tools.crawl import run_crawl
+lazy from reticle.tools.provenance import changed_since, relative
+lazy from reticle.tools.suite import summed_up
 
 _MOST_LISTED = 100
 Files = Annotated[list[str] | None, about("Changed files")]
@@ -37,6 +38,14 @@ class Affected(Struct, frozen=True):
 class Change(Where, frozen=True):
     files: Files = None
     since: Since = None
+
+
+class Crawl(PageArgs, frozen=True, rename="camel"):
+    url: str | None = None
+    max_steps: Annotated[int, Meta(ge=1, le=2000)] = 25
+    settle_ms: Annotated[int, Meta(ge=0, le=55_000)] = 500
+    scope: str = ""
+    confirm_dangerous: bool = False
 
 
 def _may_have(store: Store, name: str, labels: list[str]) -> bool:
@@ -124,3 +133,10 @@ async def coverage(context: Context, args: PageArgs) -> Json:
         ]
     counts = {"total": len(nodes), "exercised": len(nodes) - len(untouched), "untouched": untouched[:_MOST_LISTED]}
     return counts | present(truncated=outline.truncated or len(untouched) > _MOST_LISTED)
+
+
+async def crawl(context: Context, args: Crawl) -> Json:
+    """Try up to `maxSteps` things from the open page, or `url`, in tabs of its own, and list the `anomalies`:
+    `console-error`, `failed-request`, `dead-control` and the verdicts' contradictions, each with its `steps`. `scope`
+    is a CSS selector. It waits for what is pending, so `settleMs` is not needed."""
+    return await run_crawl(context, args)
