@@ -16,6 +16,8 @@ lazy from msgspec import inspect
 
 from reticle.errors import UsageError
 
+_MOST_BYTES = 200_000_000
+
 
 def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     if len(found := dict(pairs)) < len(pairs):
@@ -62,13 +64,18 @@ def _advice(problem: str, kind: type) -> str:
 def read_json[T](path: str | Path, kind: type[T], what: str) -> T:
     """`what` says what the file should be, as in "a storage state"."""
     try:
-        content = Path(path).expanduser().read_bytes()
+        with Path(path).expanduser().open("rb") as file:
+            content = file.read(_MOST_BYTES + 1)
+        if len(content) > _MOST_BYTES:
+            raise UsageError(f"{path} is over the limit of {_MOST_BYTES // 10**6} MB for {what}.")
         plain = json.loads(content, object_pairs_hook=_unique, parse_float=_finite, parse_constant=_finite)
         return msgspec.convert(plain, kind)
     except OSError as error:
         raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
     except json.JSONDecodeError as error:
         raise UsageError(f"{path}:{error.lineno}:{error.colno}: not valid JSON: {error.msg}.") from None
+    except RecursionError:
+        raise UsageError(f"{path} is nested too deeply to be {what}.") from None
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise UsageError(f"{path}:{line}: not valid UTF-8. Save the file as UTF-8.") from None

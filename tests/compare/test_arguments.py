@@ -38,3 +38,10 @@ def test_bad_storage_state_is_refused_by_name(site, tmp_path, content):
     with pytest.raises(reticle.UsageError, match=r"login\.json"):
         reticle.compare(site.url, site.url, storage_state=path)
     assert not site.requests
+
+
+def test_file_past_the_limit_is_refused(site, tmp_path):
+    with (state := tmp_path / "state.json").open("wb") as file:
+        file.truncate(200_000_001)
+    with pytest.raises(reticle.UsageError, match="200 MB"):
+        reticle.compare(site.url, site.url, storage_state=state)
