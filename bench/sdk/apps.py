@@ -61,6 +61,14 @@ async def _checks(rig: Rig, id: str, basket: Basket, file: Path) -> AsyncIterato
     file.write_text(source)
 
 
+def _leaks(file: Path, token: str) -> bool:
+    """Next.js keeps the text of `reticle.dev.mjs`, which names the SDK's address, in a source map on the server."""
+    quotes = "server" in file.parts and file.suffix == ".map"
+    words = [token, "Reticle.beginTurn", *([] if quotes else ["__reticle", "/reticle/sdk.js"])]
+    content = file.read_bytes()
+    return any(word.encode() in content for word in words)
+
+
 async def _row(rig: Rig, name: str) -> list[tuple[str, list[bool]]]:
     app, basket, rows = stacks.load()[name], BASKETS[name], []
     with wired(name) as root:
@@ -78,8 +86,7 @@ async def _row(rig: Rig, name: str) -> list[tuple[str, list[bool]]]:
         shutil.rmtree(root / app["output"], ignore_errors=True)
         corpus.run(*app["build"], cwd=root, env=environment(root))
         built = [each for each in (root / app["output"]).rglob("*") if each.is_file()]
-        words = (rig.token.encode(), b"__reticle", b"/reticle/sdk.js")
-        leaks = [each for each in built if any(word in each.read_bytes() for word in words)]
+        leaks = [each for each in built if _leaks(each, rig.token)]
         print(*(f"{name}: the build's {each.relative_to(root)} has the SDK or its token\n" for each in leaks), end="")
     return [(tab, [*checks, bool(built) and not leaks]) for tab, checks in rows]
 

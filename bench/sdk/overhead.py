@@ -10,7 +10,7 @@ from bench.report import Report, table
 from bench.sdk.rig import HERE, Rig, environment, wired
 from reticle.browser.cdp import Session
 
-FRAMES, PAIRS, GOAL = 20, 15, 0.05
+FRAMES, PAIRS, GOAL = 5, 80, 0.05
 
 
 async def _evaluate(page: Session, expression: str) -> object:

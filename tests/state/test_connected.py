@@ -1,7 +1,7 @@
 """What is particular to a page that connects: its life, its blind spots, and that the app does not notice us."""
 
 import json
-import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from agents.client import all_of, net, step, text, verdict
@@ -189,12 +189,16 @@ def test_open_pairs_a_plain_page_once_and_then_reuses_its_tab(agent, daemon, ser
     assert daemon.run("init", "--sdk", "--no-mcp", cwd=tmp_path).returncode == 0
     html = (tmp_path / "index.html").read_text()
     site = serve({"/": html, "/next": html})
-    address = daemon.run("open", "--print", f"{site.url}/?a=1#b").stdout.strip()
-    assert daemon.token not in html + address
-    window.go(address)
+    launcher, opened = tmp_path / "browser", tmp_path / "address"
+    launcher.write_text(f'#!/bin/sh\necho "$1" > {opened}\n')
+    launcher.chmod(0o700)
+    with ThreadPoolExecutor() as background:
+        opening = background.submit(daemon.run, "open", f"{site.url}/?a=1#b", BROWSER=str(launcher))
+        window.go(address := eventually(lambda: opened.exists() and opened.read_text().strip()))
     agent.at = session_at(agent, site.url)
+    assert opening.result().stdout == f"{agent.at} is at {site.url}/?a=1#b\n"
+    assert daemon.token not in html + address
     assert agent.look(mode="status")["status"]["route"] == "/?a=1#b"
     assert "token" in greet(daemon, site.url, code=address.partition("reticle_pair=")[2].partition("#")[0])
     eventually(lambda: window.evaluate("localStorage.length"))
-    launcher = f"{sys.executable} -c 'raise SystemExit(1)' %s"
-    assert daemon.run("open", f"{site.url}/next", BROWSER=launcher).stdout == f"{agent.at} is at {site.url}/next\n"
+    assert daemon.run("open", f"{site.url}/next", BROWSER=str(launcher)).stdout == f"{agent.at} is at {site.url}/next\n"

@@ -51,7 +51,7 @@ async def _converse(hub: Hub, pages: Pages, socket: WebSocket) -> None:
         with hub.busy():
             async for message in socket.iter_text():
                 if visitor.line.send is send:
-                    visitor.line.connection.receive(message.encode())
+                    visitor.line.hear(message.encode())
     finally:
         writer.cancel()
         pages.left(visitor, send)

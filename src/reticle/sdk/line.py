@@ -11,6 +11,7 @@ from reticle.browser.recorder import Recorder
 from reticle.browser.tab import Tab, TabOptions
 from reticle.errors import PageError
 from reticle.page.origins import frames_of
+from reticle.page.timeline import MAX_ENTRIES
 
 type Send = Callable[[bytes | None], object]  # None hangs up.
 
@@ -100,6 +101,11 @@ class Line(Tab):
         if greeting.missed:
             timeline.deaf.until = timeline.now()
         self.arrival.set()
+
+    def hear(self, message: bytes) -> None:
+        self.connection.receive(message)
+        if len(self.log.exchanges) + len(self.log.notices) > MAX_ENTRIES:  # No agent may ask for hours.
+            self.log.collect_notices()
 
     def leave(self) -> None:
         self.send = None

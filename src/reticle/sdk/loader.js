@@ -19,6 +19,7 @@ export async function activate({ publicKey, captureNetworkBodies = true }) {
   const [ticket, cleanUrl] = typeof document === "undefined" ? [] : takeTicket();
   if (ticket == null) return undefined;
   try {
+    if (!isSecureContext) throw new Error("the page needs https");
     const [payload, signature = ""] = ticket.split(".");
     const key = await crypto.subtle.importKey("raw", decode(publicKey), "Ed25519", false, ["verify"]);
     if (!(await crypto.subtle.verify("Ed25519", key, decode(signature), new TextEncoder().encode(payload)))) {

@@ -26,6 +26,4 @@ interface Reticle {
   registerCapabilities(offered: { testids?: string[]; signals?: string[]; stores?: string[]; flows?: unknown[] }): void;
 }
 
-interface Window {
-  reticle?: Reticle;
-}
+declare var reticle: Reticle | undefined;
