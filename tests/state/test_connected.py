@@ -4,7 +4,7 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from agents.client import all_of, net, step, text, verdict
+from agents.client import all_of, element, net, step, text, verdict
 from support.pages import button, page
 from support.server import EventStream, Response, redirect, slow
 from websockets.exceptions import ConnectionClosed
@@ -49,9 +49,31 @@ def test_closed_tab_is_lost_and_then_leaves_the_list(agent, daemon, serve):
     assert agent.at not in str(agent.session())
 
 
-def test_what_is_out_of_sight_gives_no_verdict(agent, visit):
-    html = "<main>Mine</main><iframe src=/inner></iframe><button onclick=\"say('x')\">Go</button>"
-    visit(page(html), {"/inner": page("Framed")})
+def test_frames_of_the_same_origin_are_entered(agent, visit):
+    form = button("Save", "await post('/save', {note: $('input').value}); say('Saved')").replace(
+        "<h1>", "<input aria-label=Note><h1>"
+    )
+    middle = "<iframe src=/inner width=500 height=250 style='margin:30px;padding:9px'></iframe>"
+    routes = {
+        "/middle": Response(middle),
+        "/inner": Response(form),
+        "POST /save": lambda r: Response(r.json, 500 if r.json["note"] == "bad" else 200),
+    }
+    visit(page("<p style=height:1500px></p><iframe src=/middle width=700 height=400></iframe>"), routes)
+    assert agent.check(element(label="Note"), action="wait")["verified"] == "yes"
+    assert "Note" in agent.look()["tree"]
+    for note, expected in (("good", "yes proved"), ("bad", "no contradicted ui-advanced-request-failed")):
+        sent = net("/save", requestBodyMatches={"note": note}, bodyMatches={"note": note})
+        assert verdict(agent.act(steps=[step("fill", "Note", value=note), step("click", "Save", sent)])) == expected
+    assert agent.check(text("Never"))["verifiedReason"] == "assertion_failed"
+    assert agent.navigate(reload=True, timeout_ms=20_000)["confirmed"]
+    assert agent.check(all_of(element(label="Note"), text("Saved", absent=True)), action="wait")["verified"] == "yes"
+
+
+def test_what_is_out_of_sight_gives_no_verdict(agent, visit, serve):
+    other = serve({"/": page("Framed")})
+    html = f"<main>Mine</main><iframe src={other.url}></iframe>"
+    visit(page(html))
     assert verdict(agent.check(text("Framed"))) == "unknown capability-absent"
     assert verdict(agent.check(text("Framed", absent=True))) == "unknown absence_blind_spot"
     assert verdict(agent.check(text("Framed", scope="main"))) == "no assertion_failed"
@@ -59,7 +81,7 @@ def test_what_is_out_of_sight_gives_no_verdict(agent, visit):
         button("Save", "worker.postMessage(1); say('Saved')", "const worker = new Worker('/w.js')"),
         {"/w.js": "onmessage = () => postMessage(1)"},
     )
-    assert verdict(agent.prove("Save", net("/save", count=0), timeout_ms=0)) == "unknown capability-absent"
+    assert verdict(agent.prove("Save", net("/save", count=0))) == "unknown capability-absent"
 
 
 def test_what_came_before_a_late_start_gives_no_verdict(agent, daemon, serve, window):
@@ -112,10 +134,7 @@ def test_options(agent, visit):
         "<input aria-label=Account name=iban><button onclick=\"post('/save', {n: 1}); say('x')\">Save</button>", script
     )
     visit(html, OK, capture_network_bodies="false")
-    assert (
-        verdict(agent.prove("Save", net("/save", requestBodyMatches={"n": 2}), timeout_ms=0))
-        == "unknown capability-absent"
-    )
+    assert verdict(agent.prove("Save", net("/save", requestBodyMatches={"n": 2}))) == "unknown capability-absent"
     assert agent.look(action="state", path="iban")["value"] == "[REDACTED]"
     assert '[value="[REDACTED]"]' in agent.look()["tree"]
 

@@ -3,22 +3,14 @@
 import { activity, hold, holdUntil } from "./activity.js";
 import { listen, real, wrap } from "./builtins.js";
 import { plain } from "./plain.js";
-import { refOf } from "./refs.js";
 import { requestBegan, requestFailed } from "./traffic.js";
-import { emit, isHeard, wire } from "./wire.js";
+import { commands, emit, frameId, isHeard, wire } from "./wire.js";
 
 const TURN_MS = 10_000;
 const LOGGED = { depth: 3, nodes: 100 };
 
-/** For a while after an act, and until a person touches the page, what opens is the agent's to answer. */
-export const agent = {
-  until: 0,
-  /** The text to accept a dialog with, or null to dismiss it. @type {string | null} */
-  answer: null,
-  /** It may not lead the tab to another origin. */
-  confined: false,
-};
-const agentsTurn = () => real.elapsed() < agent.until;
+const { agent } = wire;
+const agentsTurn = () => real.Date.now() < agent.until;
 
 /** @param {string} [stack] */
 const appFrames = (stack = "") => stack.split("\n").filter((line) => /:\d+:\d+\)?$/.test(line) && !line.includes("/reticle/sdk.js")).join("\n");
@@ -44,20 +36,20 @@ function overhearConsole() {
     });
   }
   let count = 0;
-  /** @type {WeakMap<object, number>} */
+  /** @type {WeakMap<object, string>} */
   const rejections = new WeakMap();
   /** @param {any} error @param {string} place */
   const thrown = (error, place = "") => {
-    const exception = remoteObject(error);
+    const [exception, exceptionId] = [remoteObject(error), `${frameId} ${++count}`];
     const stack = appFrames(error instanceof Error ? error.stack : place);
-    emit("Runtime.exceptionThrown", { exceptionDetails: { exceptionId: ++count, text: "Uncaught", exception }, stack });
-    return count;
+    emit("Runtime.exceptionThrown", { exceptionDetails: { exceptionId, text: "Uncaught", exception }, stack });
+    return exceptionId;
   };
   listen(window, "error", (event) => {
     if (event instanceof ErrorEvent) thrown(event.error ?? event.message, `    at ${event.filename}:${event.lineno}:${event.colno}`);
   });
   listen(window, "unhandledrejection", (event) => rejections.set(event.promise, thrown(event.reason)));
-  listen(window, "rejectionhandled", (event) => emit("Runtime.exceptionRevoked", { exceptionId: rejections.get(event.promise) ?? 0 }));
+  listen(window, "rejectionhandled", (event) => emit("Runtime.exceptionRevoked", { exceptionId: rejections.get(event.promise) ?? "" }));
 }
 
 /** @param {unknown} url */
@@ -66,15 +58,11 @@ const forbidden = (url) => agent.confined && agentsTurn() && URL.parse(String(ur
 /** @param {any} input */
 function chooseFor(input) {
   const chosen = agentsTurn() && input.type === "file" && !input.disabled;
-  if (chosen) emit("Page.fileChooserOpened", { backendNodeId: refOf((overheard.chooser = input)) });
-  return chosen;
+  if (!chosen) return false;
+  wire.chooser = input;
+  emit("Page.fileChooserOpened", { backendNodeId: 0 });
+  return true;
 }
-
-export const overheard = {
-  /** The file input that last asked for a file. It need not be in the document. @type {any} */
-  chooser: null,
-  workers: false,
-};
 
 function overhearWindows() {
   for (const type of ["alert", "confirm", "prompt"]) {
@@ -100,7 +88,7 @@ function overhearWindows() {
     if (chooseFor(target) || (link && forbidden(link.href))) event.preventDefault();
     else if (link) emit("Page.windowOpen", { url: link.href });
   });
-  for (const name of ["Worker", "SharedWorker"]) wrap(window, name, (call) => ((overheard.workers = true), call()));
+  for (const name of ["Worker", "SharedWorker"]) wrap(window, name, (call) => ((wire.workers = true), call()));
 }
 
 function overhearNavigation() {
@@ -139,10 +127,10 @@ function overhearNavigation() {
 export function overhearPage() {
   overhearConsole();
   overhearWindows();
-  overhearNavigation();
+  if (window === top) overhearNavigation();
   for (const type of ["pointerdown", "keydown"]) listen(window, type, (event) => event.isTrusted && (agent.until = 0));
-  wire.commands["Reticle.beginTurn"] = ({ answer }) => {
+  commands["Reticle.beginTurn"] = ({ answer }) => {
     requestFailed("document", true); // A link to a download never brings the document that it asked for.
-    Object.assign(agent, { answer, until: real.elapsed() + TURN_MS });
+    Object.assign(agent, { answer, until: real.Date.now() + TURN_MS });
   };
 }

@@ -3,28 +3,27 @@
 import { activity, shadowRoots, watchActivity } from "./activity.js";
 import { appCalls, offerAppCalls } from "./app.js";
 import { listen, real } from "./builtins.js";
-import { attach } from "./gestures.js";
+import { hasClosedFrames, joinFrames } from "./inner.js";
 import { watchListeners } from "./listeners.js";
 import { watchLive } from "./live.js";
 import { probe } from "./main.js";
-import { agent, overheard, overhearPage } from "./overhear.js";
+import { overhearPage } from "./overhear.js";
 import { readText } from "./outline.js";
 import { elementsIn, isRendered, rootsOf } from "./query.js";
 import { watchSockets } from "./sockets.js";
-import { inputCommands, movingFocus } from "./synthetic.js";
-import { overhearRequests, traffic } from "./traffic.js";
-import { complain, dial, emit, hangUp, wire } from "./wire.js";
+import { movingFocus } from "./synthetic.js";
+import { overhearRequests } from "./traffic.js";
+import { commands, complain, dial, emit, frameId, hangUp, isWired, wire } from "./wire.js";
 
 const ownScript = /** @type {HTMLScriptElement} */ (document.currentScript);
-const FRAMES = "iframe, frame, object, embed";
 const LOCAL_HOST = /^((.*\.)?localhost|127(\.\d+){3}|\[::1\])$/;
 const [TAB_KEY, TICKET_KEY, TOKEN_KEY] = ["reticle:tab", "reticle:ticket", "reticle:token"];
-const startedLate = wire.missed;
+const startedLate = document.readyState !== "loading";
 const [rawPrint, rawSetItem, rawRemoveItem] = [print, Storage.prototype.setItem, Storage.prototype.removeItem];
 
 /** @type {string[]} */
 const secretKeys = [];
-const toldOptions = () => ({ bodies: traffic.capture, secrets: secretKeys });
+const toldOptions = () => ({ bodies: wire.capture, secrets: secretKeys });
 
 /** Storage may be forbidden or full. @template T @param {() => T} use */
 function stored(use) {
@@ -50,9 +49,6 @@ async function callProbe({ expression }) {
   return { result: { value } };
 }
 
-/** @param {Document | Element} root */
-const hasFrames = (root) => [root, ...root.querySelectorAll(FRAMES)].some((each) => each instanceof Element && each.matches(FRAMES) && isRendered(each, true));
-
 /** It may have attached a closed shadow root before we were there to note it. @param {Element} element */
 const isSealed = (element) =>
   customElements.get(element.localName) && !element.shadowRoot && !shadowRoots.has(element) && isRendered(element, true);
@@ -61,7 +57,7 @@ const isSealed = (element) =>
 function textInSight(scope, self) {
   const roots = rootsOf(scope);
   const sealed = startedLate && roots.some((root) => [root, ...elementsIn(root)].some(isSealed));
-  const unseen = roots.some(hasFrames) ? "iframe" : sealed ? "closed-shadow-root" : "";
+  const unseen = roots.some(hasClosedFrames) ? "iframe" : sealed ? "closed-shadow-root" : "";
   return Object.assign(readText(scope, self), { unseen });
 }
 
@@ -74,8 +70,8 @@ function takePairingCode() {
 
 /** @param {{token?: string, ticket?: string, code?: string, captureNetworkBodies?: unknown, allowNonLocalhost?: unknown,
  *   redact?: {keys?: string[]}}} options */
-function connect({ token, ticket, code, captureNetworkBodies = traffic.capture, allowNonLocalhost, redact } = {}) {
-  traffic.capture = String(captureNetworkBodies) !== "false";
+function connect({ token, ticket, code, captureNetworkBodies = wire.capture, allowNonLocalhost, redact } = {}) {
+  wire.capture = String(captureNetworkBodies) !== "false";
   secretKeys.push(...(redact?.keys ?? []).map(String));
   if (wire.socket) {
     emit("Reticle.options", toldOptions());
@@ -85,14 +81,14 @@ function connect({ token, ticket, code, captureNetworkBodies = traffic.capture, 
     complain(`not connected: ${location.hostname} is not local, and allowNonLocalhost is not set`);
     return;
   }
-  agent.confined = Boolean(ticket);
+  wire.agent.confined = Boolean(ticket);
   const tab = collect(TAB_KEY) ?? crypto.getRandomValues(new Uint8Array(16)).toHex();
   const greeting = () => {
     const { responseStatus = 0, redirectCount = 0 } = /** @type {any} */ (performance.getEntriesByType("navigation")[0] ?? {});
     const page = { url: location.href, status: responseStatus, redirected: redirectCount > 0, loaded: document.readyState === "complete" };
     return { version: "%VERSION%", tab, token, ticket, code, ...toldOptions(), ...page };
   };
-  wire.commands["Reticle.paired"] = (given) => {
+  commands["Reticle.paired"] = (given) => {
     [token, code] = [given.token, undefined];
     stored(() => rawSetItem.call(localStorage, TOKEN_KEY, given.token));
   };
@@ -117,17 +113,22 @@ function startSdk() {
   overhearRequests();
   overhearPage();
   listen(document, "readystatechange", () => {
-    if (document.readyState === "complete") real.setTimeout(() => emit("Page.frameStoppedLoading", { frameId: "page" }));
+    if (document.readyState === "complete") real.setTimeout(() => emit("Page.frameStoppedLoading", { frameId }));
   });
-  Object.assign(wire.commands, inputCommands, {
+  Object.assign(commands, {
     "Runtime.evaluate": callProbe,
-    "Reticle.outlook": () => ({ frames: hasFrames(document), workers: overheard.workers, hidden: document.hidden, focused: document.hasFocus() }),
+    "Reticle.outlook": () => ({
+      frames: hasClosedFrames(document) || [...wire.frames.values()].some((each) => /** @type {any} */ (each.commands["Reticle.hasClosedFrames"](0))),
+      workers: wire.workers,
+      hidden: document.hidden,
+      focused: document.hasFocus(),
+    }),
+    "Reticle.hasClosedFrames": () => hasClosedFrames(document),
     "Reticle.go": (/** @type {{url: string | null}} */ { url }) => void real.setTimeout(() => (url ? location.assign(url) : location.reload())),
-    // These two answer a file chooser.
-    "DOM.resolveNode": () => ({ object: { objectId: "chooser" } }),
-    "Runtime.callFunctionOn": (/** @type {any} */ given) => ({ result: { value: attach(overheard.chooser, given.arguments[0].value) } }),
   });
-  Object.assign(probe, { text: textInSight });
+  joinFrames(ownScript.src, startedLate);
+  Object.assign(probe, { text: textInSight, wire });
+  if (window !== top) return;
   appCalls.connect = connect;
   const code = takePairingCode();
   const options = { token: stored(() => localStorage.getItem(TOKEN_KEY)) ?? undefined, code, ...ownScript.dataset };
@@ -135,5 +136,5 @@ function startSdk() {
 }
 
 ownScript.remove();
-if (window === top) startSdk();
+if (isWired) startSdk();
 else offerAppCalls();

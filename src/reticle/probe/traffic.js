@@ -1,7 +1,7 @@
 // A page's requests, as far as a script in it can see them. The app gets the same objects and errors as without us.
 
 import { listen, real, wrap } from "./builtins.js";
-import { emit, isHeard, wire } from "./wire.js";
+import { commands, emit, frameId, isHeard, wire } from "./wire.js";
 
 const MOST_BODY_BYTES = 8 << 20;
 /** Reading a copy of any other body could keep a stream open that the app has cancelled. */
@@ -9,7 +9,6 @@ const FINITE_TYPES = /^(application\/([\w.-]+\+)?(json|xml)|text\/(html|xml|x-co
 const ASSET_TYPES = /** @type {Record<string, string>} */ ({ script: "Script", img: "Image", link: "Stylesheet" });
 const rawFetch = fetch.bind(window);
 
-export const traffic = { capture: true };
 let requestCount = 0;
 /** Bodies that the daemon is about to ask for, by the command and the request. @type {Map<string, unknown>} */
 const unasked = new Map();
@@ -18,7 +17,7 @@ const openBeacons = [];
 
 /** @param {string} key @param {unknown} body */
 function keepBody(key, body) {
-  if (traffic.capture && isHeard()) unasked.set(key, body);
+  if (wire.capture && isHeard()) unasked.set(key, body);
   for (const oldest of unasked.keys().take(Math.max(0, unasked.size - 200))) unasked.delete(oldest);
 }
 
@@ -45,16 +44,16 @@ function sentAs(body) {
  * @param {string} type as the DevTools protocol names it
  * @param {string} method @param {unknown} address @param {unknown} body @param {Record<string, string>} headers
  */
-export function requestBegan(type, method, address, body = null, headers = {}, requestId = `r${++requestCount}`) {
+export function requestBegan(type, method, address, body = null, headers = {}, requestId = `frame ${frameId} ${++requestCount}`) {
   const url = URL.parse(String(address), document.baseURI)?.href.split("#")[0] ?? "";
-  const [text, kind] = traffic.capture && isHeard() ? sentAs(body) : ["", ""];
+  const [text, kind] = wire.capture && isHeard() ? sentAs(body) : ["", ""];
   const later = typeof text !== "string";
   if (later) keepBody(`sent ${requestId}`, text.catch(() => ""));
   const postDataEntries = later ? [] : [{ bytes: new TextEncoder().encode(text).toBase64() }];
   // Other headers may hold credentials, and nothing reads them.
   const told = Object.entries({ "content-type": kind, ...headers }).filter(([name]) => /^content-type$|prefetch|purpose$/i.test(name));
   const request = { method: method.toUpperCase(), url, headers: Object.fromEntries(told), hasPostData: later, postDataEntries };
-  emit("Network.requestWillBeSent", { requestId, type, request, frameId: "page", loaderId: "" });
+  emit("Network.requestWillBeSent", { requestId, type, request, frameId, loaderId: "" });
   return requestId;
 }
 
@@ -166,7 +165,7 @@ function timed({ name, initiatorType, responseStatus }) {
 }
 
 export function overhearRequests() {
-  wire.missed ||= performance.getEntriesByType("resource").some((each) => /fetch|xmlhttp/.test(/** @type {any} */ (each).initiatorType));
+  if (window === top) wire.missed ||= performance.getEntriesByType("resource").some((each) => /fetch|xmlhttp/.test(/** @type {any} */ (each).initiatorType));
   overhearFetch();
   overhearXhr();
   wrap(Navigator.prototype, "sendBeacon", (call, _, [url, body]) => {
@@ -182,7 +181,7 @@ export function overhearRequests() {
     return source;
   });
   new PerformanceObserver((list) => list.getEntries().forEach(timed)).observe({ type: "resource", buffered: true });
-  Object.assign(wire.commands, {
+  Object.assign(commands, {
     "Network.getRequestPostData": async (/** @type {any} */ { requestId }) => ({ postData: await handOver(`sent ${requestId}`) }),
     "Network.getResponseBody": async (/** @type {any} */ { requestId }) => ({ body: await handOver(`got ${requestId}`) }),
     async "Reticle.load"(/** @type {any} */ { url }) {

@@ -50,6 +50,7 @@ class Line(Tab):
         session = self.pages[_PAGE] = self.connection.session(_PAGE)
         session.on("Runtime.consoleAPICalled", lambda event: _with_frames(event, event))
         session.on("Runtime.exceptionThrown", lambda event: _with_frames(event, event["exceptionDetails"]))
+        session.on("Reticle.missed", lambda _: self._missed())
         self.adopt(session, {"targetId": _PAGE, "type": "page"})
 
     def _add_start_script(self, session: Session) -> None:
@@ -99,8 +100,11 @@ class Line(Tab):
         self._tell("Page.frameStoppedLoading" if greeting.loaded else "Page.frameStartedLoading", frameId=_PAGE)
         self._tell("Reticle.options", bodies=greeting.bodies, secrets=greeting.secrets)
         if greeting.missed:
-            timeline.deaf.until = timeline.now()
+            self._missed()
         self.arrival.set()
+
+    def _missed(self) -> None:
+        self.log.timeline.deaf.until = self.log.timeline.now()
 
     def hear(self, message: bytes) -> None:
         self.connection.receive(message)
