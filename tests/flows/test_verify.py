@@ -65,6 +65,7 @@ def test_coverage_lists_what_was_not_touched(tools, serve):
 SOUND = """<a href=/>Home</a><button onclick="document.body.classList.toggle('dark')">Theme</button>
 <button onclick="fetch('/all', {method: 'POST'})">Delete all</button>
 <button onclick="fetch('/all', {method: 'DELETE'})">Bin</button>
+<button onclick="document.execCommand('copy')">Copy link</button>
 <form onsubmit="event.preventDefault(); if (note.value) out.textContent = note.value">
 <label>Note <input id=note></label><button>Add</button></form><p id=out></p>"""
 BROKEN = """<section id=broken><button>Dead</button><button onclick="missing()">Throw</button>

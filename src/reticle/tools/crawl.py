@@ -2,6 +2,7 @@
 
 import asyncio
 import dataclasses
+import re
 from collections import Counter
 from contextlib import aclosing, suppress
 
@@ -36,8 +37,10 @@ lazy from reticle.tools.verify import Crawl
 
 _MOST_LISTED = 50
 _ANSWER_S = 5
+_LIKELY = 0.1  # The cost of filling a form and pressing the button that seems to send it is below this.
 _KINDS = {"ui-advanced-request-failed": "failed-request", "action-had-no-effect": "dead-control"}
 _IDLE = ("dead-control", "response-ignored")  # A second press often changes nothing, so these need every press.
+_BEYOND_THE_PAGE = re.compile(r"\b(copy|clipboard|share)\b", re.IGNORECASE)  # What these do need not show.
 _MARKUP = "[document.documentElement.outerHTML, scrollX, scrollY].join()"
 
 
@@ -129,7 +132,8 @@ class _JudgedLane(Lane):
         if seen or told or focused or markup is None or markup != await self._markup():
             timeline.add("dom.changed", {})
         stays = node and (node.flags & (Flag.CURRENT | Flag.SELECTED) or node.detail.href == now.route)
-        window = Window(timeline, since, gesture=node is not None, pressed=not stays)
+        unseen = node and _BEYOND_THE_PAGE.search(f"{node.name} {node.detail.title}")
+        window = Window(timeline, since, gesture=node is not None, pressed=not (stays or unseen))
         shown = " ".join(each.name or each.value for each in now.nodes)
         window.text = PageText(shown, blank=not (shown.strip() or notes.args.scope))
         # The explorer tries wrong values too, and a server is right to refuse those.
@@ -197,7 +201,7 @@ async def run_crawl(context: Context, args: Crawl) -> Json:
 
     untried = exploration.planner.untried()
     # A form's button may do nothing until the form is filled.
-    excused = notes.alive | {each.trigger for each in untried if len(each.steps) > 1}
+    excused = notes.alive | {each.trigger for each in untried if len(each.steps) > 1 and each.cost < _LIKELY}
     anomalies: list[Json] = [
         {"kind": kind, "desc": shown(desc), "steps": [shown(label(each)) for each in turn.steps]}
         for (kind, cause), (turn, desc) in notes.anomalies.items()
