@@ -2,6 +2,7 @@
 
 import shlex
 
+import pytest
 from support.findings import assert_found, assert_invalid, assert_same
 from support.pages import button, page
 from support.server import Response
@@ -63,6 +64,26 @@ def test_write_that_cannot_be_repeated_is_still_judged(builds):
     if (!ok) say('That name is taken');"""
     app = {"/": button("Claim the name", on_click), "POST /api/claim": claim}
     assert_found(builds(app).compare(), "premium")
+
+
+@pytest.mark.parametrize(("news", "verdict"), [("Taken", "same"), ("[-Taken-]{+Lost+}", "different")])
+def test_news_of_a_single_write_that_a_poll_brings_late_is_judged_once_it_is_there(builds, news, verdict):
+    def claim(request):
+        request.state["stale polls"] = 0 if request.site is pair.reference else 3
+        return {}
+
+    def status(request):
+        if stale := request.state.get("stale polls"):
+            request.state["stale polls"] -= 1
+        return {"text": news if stale == 0 else "Free"}
+
+    script = """const show = async () => say((await get('/api/status')).text);
+    show().then(() => { $('button').disabled = $('#message').textContent !== 'Free'; });
+    setInterval(show, 3000);"""
+    pair = builds(
+        {"/": button("Claim", "await post('/api/claim');", script), "POST /api/claim": claim, "/api/status": status}
+    )
+    assert pair.compare(max_sequences=2).verdict == verdict
 
 
 def test_one_api_behind_both_builds_gets_each_write_once(builds, serve):

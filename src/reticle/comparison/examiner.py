@@ -182,7 +182,7 @@ class Examiner:
         rulings = dict.fromkeys(spots, Ruling.OPEN)
         writes, by_change = turn.wrote, self._by_change(turn, permit)
         permit = permit if writes or by_change else Permit.NONE
-        misses = 0
+        misses, passing = 0, await self._passing(lane, view, permit) if writes else set()
         for number in range(MOST_ROUNDS * 2):
             pending = [spot for spot, ruling in rulings.items() if ruling is Ruling.OPEN]
             if not pending or misses >= (1 if writes else 4):
@@ -201,12 +201,24 @@ class Examiner:
         for spot, ruling in rulings.items():
             if ruling is Ruling.OPEN:
                 stands = writes and _stands_alone(view.pair, spot, by_change=by_change) and len(rounds.pairs) == 1
+                stands &= spot not in passing
                 ours, theirs = rounds.series(spot)
                 stands |= writes and len(rounds.pairs) > 1 and all(a != b for a, b in zip(ours, theirs, strict=True))
                 rulings[spot] = Ruling.INTERMITTENT if stands else Ruling.UNSTABLE
             elif by_change and ruling is Ruling.INTERMITTENT:  # It follows the order of the builds.
                 rulings[spot] = Ruling.UNSTABLE
         return rulings
+
+    async def _passing(self, lane: Lane, view: _View, permit: Permit) -> set[Spot]:
+        """On a page that polls, the spots that further polls do away with: one build merely heard the news first."""
+        shown = {spot for spot in view.marks if not isinstance(spot, Stuck) and spot.section is Section.PAGE}
+        if not shown or not any(each.reference.snapshot.polled for each in view.turn.history):
+            return set()
+        if lane.turn is not view.turn or view.turn.ends:
+            return set(shown)
+        later = self._view(await lane.idle(), permit)
+        slots = {slot for spot in later.marks for slot in later.slots(spot)}
+        return {spot for spot in shown if not view.slots(spot) & slots}
 
     def _misled(self, view: _View, permit: Permit) -> Finding | None:
         """The finding that had changed one of the steps' controls, so that the step did another thing."""

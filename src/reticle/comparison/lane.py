@@ -22,6 +22,7 @@ from reticle.page.guard import signs_out, sounds_destructive
 REFERENCE, CANDIDATE, BASE = range(3)
 _HURRY_MS = 500
 _LINGER_S = 0.06
+_IDLE_STEPS = 8
 GUARDED = "it may be destructive, and the app is not disposable"
 
 
@@ -166,6 +167,13 @@ class Lane:
         """Take `steps` from a fresh load, as far as they go."""
         opening = steps[0] if steps and steps[0].gesture is Gesture.OPEN else None
         return await self.follow(await self.load(opening, order, careful=careful), steps[bool(opening) :], permit)
+
+    async def idle(self) -> Turn:
+        """Let a few seconds of real time pass, and a few steps' worth of page time."""
+        for _ in range(_IDLE_STEPS):
+            await asyncio.sleep(0.5)
+            turn = await self.step(Step(Gesture.PRESS, None, "Shift"), Permit.NONE)
+        return turn
 
     async def follow(self, turn: Turn, steps: Steps, permit: Permit) -> Turn:
         for step in steps:

@@ -135,7 +135,7 @@ def _pointer_moves(control: Control, url: str) -> Iterator[Move]:
     # Links that differ only in an id, or in their query, lead to like pages.
     path, _, query = node.detail.href.partition("#")[0].partition("?")
     alike = query or generic(path) != path.lower()
-    family: object = generic(path) if alike else node.slot
+    family: object = (generic(path) * bool(alike), node.slot)
     what = who
     if path == urlsplit(url).path and (change := _query_change(query, url)):
         what, family = (node.role, generic(path), change), (generic(path), node.slot)
@@ -155,7 +155,7 @@ def _pointer_moves(control: Control, url: str) -> Iterator[Move]:
         if not (control.is_select or node.role == "listbox" or leaves_app(node)):
             again = 0.4 if node.flags & _TOGGLED and not control.is_tick else 0
             stays = node.role != "link" or "#" in node.detail.href
-            yield move(Gesture.CLICK, again, 0.3 if alike else 0.05)._replace(acts_on_lists=stays)
+            yield move(Gesture.CLICK, again, 0.2 if alike else 0.05)._replace(acts_on_lists=stays)
     elif node.flags & Flag.CLICK:
         click = move(Gesture.CLICK, 0.1, 0.1)
         yield click if node.name else click._replace(family="unnamed")  # A chart has hundreds.
