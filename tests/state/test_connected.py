@@ -139,6 +139,12 @@ def test_options(agent, visit):
     assert '[value="[REDACTED]"]' in agent.look()["tree"]
 
 
+def test_refusal_hides_what_a_shared_tab_has_shown_to_be_secret(agent, visit):
+    visit(page("<input type=password aria-label=Key value=c0rrect-horse>"), {"/c0rrect-horse": Response("No SDK")})
+    agent.look()
+    assert "/[REDACTED]: no answer" in agent.navigate(url="/c0rrect-horse", timeout_ms=200)["error"]
+
+
 BEHAVIOUR = """(async () => {
   const seen = [], tell = (promise) => promise.then((value) => seen.push(value), (error) => seen.push(`${error}`));
   const abort = new AbortController(), waiting = fetch('/never', {signal: abort.signal});
