@@ -72,7 +72,10 @@ class Toolbox:
         try:
             return await run(name, arguments or {})
         except ReticleError as error:
-            raise Refusal(self.redact(str(error)), self.redact(getattr(error, "recovery", ""))) from None
+            texts = [str(error), getattr(error, "recovery", "")]
+            if self._shared:  # The tab whose secrets it learned may have just gone.
+                texts = [*map(self._shared.redact, texts)]
+            raise Refusal(*map(self.redact, texts)) from None
 
     async def answer(self, name: str, arguments: Json | None = None, *, progress: Progress | None = None) -> Json:
         """Like `call`, but a refusal is the reply `{error, recovery?}`."""
