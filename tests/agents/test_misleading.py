@@ -30,6 +30,12 @@ def test_success_message_over_a_failed_request(agent, visit, handler):
     assert verdict(agent.prove("Save", SAVED)) == "yes proved"
 
 
+def test_beacon_that_fails_late(agent, visit):
+    html = button("Save", "say('Saved'); navigator.sendBeacon('/save', 'x')")
+    visit(html, {"POST /save": slow(0.3, BROKEN["POST /save"])})
+    assert verdict(agent.prove("Save", SAVED)) == FAILED
+
+
 DEBOUNCED = page(
     "<label>Note <input></label><button>Next</button>",
     """let timer;

@@ -136,8 +136,9 @@ class Timeline:
         return found
 
     def holding(self, cursor: int) -> list[Call]:
-        """The requests from `cursor` on that the page is waiting for."""
-        return [each for each in self.caused(cursor) if each.open and self.habits.holding([each.exchange])]
+        """The requests from `cursor` on that the page is waiting for, and the app's own beacons, which may fail."""
+        waiting = (each for each in self.caused(cursor) if each.open)
+        return [each for each in waiting if each.exchange.kind == "Ping" or self.habits.holding([each.exchange])]
 
 
 def _renews(exchange: Exchange, last: Call, cursor: int) -> bool:
