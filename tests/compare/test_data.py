@@ -77,13 +77,14 @@ def test_news_of_a_single_write_that_a_poll_brings_late_is_judged_once_it_is_the
             request.state["stale polls"] -= 1
         return {"text": news if stale == 0 else "Free"}
 
-    script = """const show = async () => say((await get('/api/status')).text);
-    show().then(() => { $('button').disabled = $('#message').textContent !== 'Free'; });
-    setInterval(show, 3000);"""
-    pair = builds(
-        {"/": button("Claim", "await post('/api/claim');", script), "POST /api/claim": claim, "/api/status": status}
-    )
-    assert pair.compare(max_sequences=2).verdict == verdict
+    def home(request):
+        buttons = f"""<button onclick="post('/api/likes')">Like</button><p>{len(request.site.writes)} writes</p>
+        <button onclick="post('/api/claim')" {"disabled" * bool(request.state)}>Claim</button>"""
+        return page(buttons, "setInterval(async () => say((await get('/api/status')).text), 3000);")
+
+    pair = builds({"/": home, "POST /api/likes": {}, "POST /api/claim": claim, "/api/status": status})
+    assert pair.compare(max_sequences=4).verdict == verdict
+    assert pair.candidate.received("/api/claim")
 
 
 def test_one_api_behind_both_builds_gets_each_write_once(builds, serve):

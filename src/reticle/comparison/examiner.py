@@ -212,10 +212,9 @@ class Examiner:
     async def _passing(self, lane: Lane, view: _View, permit: Permit) -> set[Spot]:
         """On a page that polls, the spots that further polls do away with: one build merely heard the news first."""
         shown = {spot for spot in view.marks if not isinstance(spot, Stuck) and spot.section is Section.PAGE}
-        if not shown or not any(each.reference.snapshot.polled for each in view.turn.history):
+        polls = any(each.reference.snapshot.polled for each in view.turn.history)
+        if not (shown and polls) or lane.turn is not view.turn or view.turn.ends:
             return set()
-        if lane.turn is not view.turn or view.turn.ends:
-            return set(shown)
         later = self._view(await lane.idle(), permit)
         slots = {slot for spot in later.marks for slot in later.slots(spot)}
         return {spot for spot in shown if not view.slots(spot) & slots}
