@@ -105,4 +105,4 @@ CONTENT = [
 
 @pytest.mark.parametrize(("app", "shows"), CONTENT)
 def test_changed_content_is_seen(builds, app, shows):
-    assert_found(builds(app).compare(), *shows)
+    assert_found(builds(app).compare(fail_fast=len(shows) == 1), *shows)

@@ -115,4 +115,4 @@ CONTROLS = [
 
 @pytest.mark.parametrize(("app", "shows"), CONTROLS)
 def test_fault_behind_a_control_is_found(builds, app, shows):
-    assert_found(builds(app).compare(), *shows)
+    assert_found(builds(app).compare(fail_fast=len(shows) == 1), *shows)

@@ -83,4 +83,4 @@ EFFECTS = [
 
 @pytest.mark.parametrize(("app", "shows"), EFFECTS)
 def test_changed_effect_is_seen(builds, app, shows):
-    assert_found(builds(app).compare(), *shows)
+    assert_found(builds(app).compare(fail_fast=len(shows) == 1), *shows)

@@ -144,4 +144,4 @@ GESTURES = [
 
 @pytest.mark.parametrize(("app", "shows"), GESTURES)
 def test_fault_behind_a_gesture_is_found(builds, app, shows):
-    assert_found(builds(app).compare(), *shows)
+    assert_found(builds(app).compare(fail_fast=len(shows) == 1), *shows)

@@ -100,4 +100,4 @@ PLACES = [
 
 @pytest.mark.parametrize(("app", "shows"), PLACES)
 def test_fault_in_a_place_is_found(builds, app, shows):
-    assert_found(builds(app).compare(), *shows)
+    assert_found(builds(app).compare(fail_fast=len(shows) == 1), *shows)

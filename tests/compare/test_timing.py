@@ -101,7 +101,7 @@ CHANGES = [
 
 @pytest.mark.parametrize(("app", "shows"), CHANGES)
 def test_late_change_is_seen(builds, app, shows):
-    assert_found(builds(app).compare(), *shows)
+    assert_found(builds(app).compare(fail_fast=len(shows) == 1), *shows)
 
 
 @pytest.mark.parametrize("background", [STREAM, LONG_POLL], ids=["event-stream", "long-poll"])

@@ -155,9 +155,9 @@ HARVESTED = [
 
 @pytest.mark.parametrize(("app", "shows"), SHAPES)
 def test_fault_behind_a_value_that_suits_the_field_is_found(builds, app, shows):
-    assert_found(builds(app).compare(), *shows)
+    assert_found(builds(app).compare(fail_fast=len(shows) == 1), *shows)
 
 
 @pytest.mark.parametrize(("app", "shows"), HARVESTED)
 def test_fault_behind_a_string_that_the_code_checks_for_is_found(builds, app, shows):
-    assert_found(builds(app).compare(), *shows)
+    assert_found(builds(app).compare(fail_fast=len(shows) == 1), *shows)

@@ -117,7 +117,6 @@ class Driver:
             async def navigate() -> None:
                 self.gate.permit = None
                 error = await tab.navigate(urljoin(self.build.url, path))
-                tab.session.send("Page.resetNavigationHistory")
                 if error and error != "net::ERR_HTTP_RESPONSE_CODE_FAILURE":
                     self._check_reachable(error)
                     raise StepError(f"the page did not load: {error}")
@@ -125,7 +124,9 @@ class Driver:
             limit_s = self.bench.patience_s if self.build.visited else self.bench.patience_s * _FIRST_LOAD_S / 10
             self.build.visited = True
             # A new tab has every script still to compile.
-            return await self._read_after(tab, navigate, limit_s, 0 if tab is used else 3 * self.bench.patience_s)
+            reading = await self._read_after(tab, navigate, limit_s, 0 if tab is used else 3 * self.bench.patience_s)
+            tab.session.send("Page.resetNavigationHistory")  # It fails while a navigation is under way.
+            return reading
 
     async def prepare(self, node: Node | None, moment: Moment) -> Aim | None:
         """Begin a step, and find the point to do it at."""

@@ -15,7 +15,7 @@ from reticle.model import Node
 
 PROMPT_ANSWER = "alpha"
 _PASSWORD = "Made-up-Pass-7!"
-_LONG_TEXT = "<b>Long</b> & \"quoted\" 'text' " + "wide " * 18 + "end"
+_LONG_TEXT = " <b>Long</b> & \"quoted\" 'text' " + "wide " * 18 + "end "
 _WORDS = "alpha bravo cedar delta ember fjord grove heron indigo juniper kelp lotus maple nectar opal pine".split()
 _SHAPES = {  # Two ordinary values and an edge.
     "time": ("09:30", "14:45", "23:59"),
