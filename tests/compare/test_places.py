@@ -63,6 +63,15 @@ PLACES = [
         "400 euros",
     ),
     fault(
+        "stale-link",
+        {
+            "/": page('<a href="/orders/7">Order</a>'),
+            "/orders/7": page("<p>A kettle</p>"),
+            "/orders/*": page("<p>[-No such order-]{+undefined+}</p>"),
+        },
+        "no such order",
+    ),
+    fault(
         "pop-up",
         {"/": button("Insure", "window.open('/quote', 'quote', 'width=400,height=300');"), "/quote": QUOTE},
         "400 euros",

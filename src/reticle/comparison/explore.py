@@ -16,6 +16,7 @@ from reticle.comparison.harvest import Harvest
 from reticle.comparison.lane import BASE, CANDIDATE, REFERENCE, Lane, Turn
 from reticle.comparison.options import Options
 from reticle.comparison.planner import Job, Planner, Screen, Stage
+from reticle.comparison.stale import stale_paths
 from reticle.comparison.tally import Tally
 from reticle.comparison.validity import check_start
 from reticle.comparison.witness import Witness
@@ -50,10 +51,16 @@ class Exploration:
         self._signed_in = any(build.jar.signs_in for build in builds)
         self._harvest = Harvest(options.values)
         self._data = Data(options.reset)
+        self._routes: dict[str, None] = {}
+        # Their share of the budget. They fail by design, so only another build can judge them.
+        self._stale_links = min(options.max_sequences // 50, 5) * (len(builds) > 1)
         if len(builds) == 1:
             self._data.sharing = Sharing.SEPARATE
         self.planner = Planner(
-            options.max_sequences, self._harvest, signed_in=self._signed_in, restorable=self._data.restorable
+            options.max_sequences - self._stale_links,
+            self._harvest,
+            signed_in=self._signed_in,
+            restorable=self._data.restorable,
         )
         self._base = Examiner(BASE, self._data, Witness()) if len(builds) > BASE else None
         self.examiner = Examiner(CANDIDATE, self._data, witness, self._base)
@@ -90,6 +97,9 @@ class Exploration:
                 task.cancel()
             await asyncio.gather(*(task for _, _, task in running), return_exceptions=True)
         await self._data.restore()
+        for path in stale_paths(list(self._routes))[: 0 if self.out_of_time or self.failed_fast else self._stale_links]:
+            await self._examine(first.lane, [await first.lane.load(Step(Gesture.OPEN, value=path))], Permit.NONE)
+            yield
 
     async def _enter(self, walker: _Walker, opening: Step | None) -> None:
         lane = walker.lane
@@ -161,6 +171,7 @@ class Exploration:
         outcome = base = worst = Outcome.AGREES
         causes: dict[Finding, None] = {}
         for turn in turns:
+            self._routes[turn.reference.route] = None
             self._tally.note_controls(turn)
             self._witness.visited(turn)
             if turn.reference.snapshot.waiting_for or turn.reference.problem or len(self._builds) == 1:

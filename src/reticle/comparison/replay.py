@@ -44,8 +44,9 @@ class Replay(Comparison):
     async def _with_secrets(self, lane: Lane) -> tuple[Steps, Turn]:
         """The steps, with a value again where a secret was typed, and how far they go without writing."""
         opening = self._steps[0] if self._steps and self._steps[0].gesture is Gesture.OPEN else None
-        turn, steps = await lane.load(opening), list[Step](self._steps[: bool(opening)])
+        turn, steps = await lane.load(), list[Step](self._steps[: bool(opening)])
         check_start(self._builds, turn, signed_in=any(each.jar.signs_in for each in self._builds))
+        turn = await lane.load(opening) if opening else turn  # A stale link is meant to give an error page.
         for step in self._steps[len(steps) :]:
             if REDACTED in step.value and step.target and (node := locate.find(step.target, turn.reference.nodes)):
                 step = replace(step, value=(given_values(self._venue.options.values, node) or [ordinary(node, "")])[0])

@@ -97,7 +97,7 @@ class Comparison:
             why = f"out of time after {options.max_seconds:g} seconds (--max-seconds)"
         elif exploration.failed_fast:
             why = "stopped at the first difference (--fail-fast)"
-        elif exploration.planner.spent >= options.max_sequences:
+        elif exploration.planner.spent >= exploration.planner.budget:
             why = f"over the budget of {options.max_sequences} sequences (--max-sequences)"
         else:
             return "its likes were tried, or it could not be reached again"
