@@ -210,13 +210,15 @@ class Examiner:
         return rulings
 
     async def _passing(self, lane: Lane, view: _View, permit: Permit) -> set[Spot]:
-        """On a page that polls, the spots that further polls do away with: one build merely heard the news first."""
+        """On a page that polls, the spots that may only mean that one build heard the news first."""
         shown = {spot for spot in view.marks if not isinstance(spot, Stuck) and spot.section is Section.PAGE}
         polls = any(each.reference.snapshot.polled for each in view.turn.history)
+        if _polls_differ(view):
+            return set(shown)
         if not (shown and polls) or lane.turn is not view.turn or view.turn.ends:
             return set()
         later = self._view(await lane.idle(), permit)
-        slots = {slot for spot in later.marks for slot in later.slots(spot)}
+        slots = set() if _polls_differ(later) else {slot for spot in later.marks for slot in later.slots(spot)}
         return {spot for spot in shown if not view.slots(spot) & slots}
 
     def _misled(self, view: _View, permit: Permit) -> Finding | None:
@@ -282,6 +284,11 @@ class Examiner:
             self._data.diverged = True
             self._spoilers.add(finding)
         return finding
+
+
+def _polls_differ(view: _View) -> bool:
+    """One build has asked for news more often. A single round cannot tell that from a race."""
+    return len(view.pair.ours.snapshot.polled) != len(view.pair.theirs.snapshot.polled)
 
 
 def _tag_of(view: _View, spot: Spot) -> Tag | None:
