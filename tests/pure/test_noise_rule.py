@@ -2,7 +2,10 @@
 
 import pytest
 
-from reticle.comparison.noise import Ruling, judge
+from reticle.comparison.diff import Pair
+from reticle.comparison.noise import Noise, Rounds, Ruling, judge
+from reticle.comparison.reading import Reading
+from reticle.model import Line, Snapshot
 
 
 def ruling(ours, theirs, *, writes=False):
@@ -33,3 +36,17 @@ def test_pattern_decides(ours, theirs, expected):
 
 def test_count_that_drifts_with_each_write_is_a_difference():
     assert ruling(list("12345"), ["2", "4", "6", "8", "10"], writes=True)[0] is Ruling.DIFFERENT
+
+
+@pytest.mark.parametrize(("counts", "expected"), [("22222121", Ruling.NOISE), ("22222222", Ruling.DIFFERENT)])
+def test_repeated_read_counts_only_if_it_is_repeated_every_time(counts, expected):
+    def reading(reads):
+        return Reading(Snapshot("", "", []), effects=[Line("GET /api/notes 200", "GET /api/notes 200")] * reads)
+
+    first, *later = (Pair(reading(1), reading(int(each))) for each in counts)
+    noise, rounds, rulings = Noise(), Rounds(first), []
+    (spot,) = noise.unexplained(first)
+    for pair in later:
+        rounds.pairs.append(pair)
+        rulings.append(noise.rule(rounds, spot, writes=False))
+    assert rulings == [Ruling.OPEN] * 6 + [expected]

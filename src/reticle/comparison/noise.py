@@ -193,7 +193,11 @@ class Noise:
         ]
         slow = first.theirs.snapshot.waiting_for or first.theirs.problem.startswith("effects failed")
         needed = 2 if slow else 5 if isinstance(spot, Stuck) or spot.section is Section.PAGE else 4
-        ruling = judge(ours, theirs, wrong, needed=needed, writes=writes)
+        # An app that reads the same thing twice, or does not, as its renders happen to fall.
+        rereads = isinstance(spot, Extra) and _reads_again(first, spot)
+        ruling = judge(ours, theirs, wrong, needed=MOST_ROUNDS if rereads else needed, writes=writes)
+        if rereads and ruling is Ruling.INTERMITTENT:
+            ruling = Ruling.NOISE
         if ruling is Ruling.NOISE and isinstance(spot, Extra) and all(wrong):
             sides = Counter(int(a or 0) < int(b or 0) for a, b in zip(ours, theirs, strict=True))
             if len(sides) == 1:  # Always more on the same build, however many.
@@ -206,6 +210,12 @@ class Noise:
                 if _mostly_words(first, spot, ours):
                     self.places.add(self._place(first, spot, whole_line=True))
         return ruling
+
+
+def _reads_again(pair: Pair, extra: Extra) -> bool:
+    """The extra line is a read that both builds made at least once."""
+    (line,) = (line for side in pair.lines(extra) for line in side)
+    return line.key.startswith("GET ") and line in pair.ours.effects and line in pair.theirs.effects
 
 
 def _mostly_words(pair: Pair, edit: Edit, ours: Series) -> bool:
