@@ -55,6 +55,25 @@ def test_count_that_is_off_by_one_and_grows_with_each_write_is_seen(builds):
     assert_found(builds(app).compare(), "so far")
 
 
+def test_finding_keeps_the_step_that_left_the_data_unlike(builds):
+    def save(request):
+        least = 0 if request.site is pair.reference else -1
+        if float(request.json["copies"] or 0) < least:
+            return Response({"text": "Too few"}, 422)
+        request.state["books"] = request.state.get("books", 0) + 1
+        return {"text": f"{request.state['books']} books"}
+
+    on_submit = "say((await (await post('/api/books', {copies: $('input').value})).json()).text)"
+    form = page(
+        '<form><input type="number" aria-label="Copies"><button>Save</button></form>',
+        f"$('form').onsubmit = async (event) => {{ event.preventDefault(); {on_submit}; }};",
+    )
+    pair = builds({"/": form, "POST /api/books": save})
+    (difference,) = pair.compare(max_sequences=12).differences
+    assert "Too few" in difference.removed
+    assert difference.actions[0] == 'fill spinbutton "Copies" with "-1"'
+
+
 def test_write_that_cannot_be_repeated_is_still_judged(builds):
     def claim(request):
         first = request.state.setdefault("claim", request) is request

@@ -63,6 +63,10 @@ HARMLESS = {
         ),
         "POST /api/drafts/*": {},
     },
+    "download-in-a-window-that-closes-itself": {
+        "/": page('<a href="/report" target="_blank">Report</a>'),
+        "/report": Response("kettle,40", headers={"Content-Disposition": "attachment; filename=report.csv"}),
+    },
     "one-extra-call-to-math-random": button(
         "Take a ticket",
         "{+Math.random();+} say(`Your ticket is ${100000 + Math.floor(Math.random() * 900000)}`);",

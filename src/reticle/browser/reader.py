@@ -99,7 +99,8 @@ async def _snapshot(tab: Tab, *, busy: bool) -> Snapshot:
         raise PageError("the tab has no document")
     nodes = await _nodes(tab, top)
     for id in list(tab.pages)[1:]:
-        if (popup := tab.frames.get(id)) and popup.report:
+        # An empty one may be there for a download, and about to close.
+        if (popup := tab.frames.get(id)) and popup.report and (popup.nodes or popup.report.url != "about:blank"):
             heading = Node("pop-up", popup.report.title, urlsplit(popup.report.url).path, 0, 0, 0, frame=id)
             nodes = [*nodes, heading, *await _nodes(tab, popup)]
     glimpses, polled = [], []

@@ -125,7 +125,8 @@ class Examiner:
     async def _independent(self, lane: Lane, view: _View, spots: list[Spot], permit: Permit) -> _View | None:
         """The same spots after the same steps, but without those that made the builds differ on the way."""
         turn = view.turn
-        if (turn.wrote and not self._data.restorable) or not turn.step or self._separations >= _MOST_SEPARATIONS:
+        spoilt = self._data.diverged or (turn.wrote and not self._data.restorable)
+        if spoilt or not turn.step or self._separations >= _MOST_SEPARATIONS:
             return None
         slots = {slot for spot in spots for slot in view.slots(spot)}
         steps, known = [], set[object]()
@@ -248,14 +249,17 @@ class Examiner:
         marks = view.all_marks(spots)
         permit = permit if view.turn.wrote else Permit.NONE
         lasting = view.turn.wrote and not self._data.restorable
+        effects = [spot for spot in spots if not isinstance(spot, Stuck) and spot.section is Section.EFFECTS]
+        sent = {mark for spot in effects for mark in view.marks[spot]}
         best, tag, confirmed = view, _tag_of(view, spots[0]), spots
 
         async def still_differs(steps: Steps) -> Steps | None:
             nonlocal best
             for turn in (await self._data.run(lane, steps, permit)).history:
                 trial = self._view(turn, permit)
-                # Once a write has left the data unlike, pages differ without it.
-                if trial.all_marks() & marks and (turn.wrote or not lasting):
+                shared = trial.all_marks() & marks
+                # Once a write has left the data unlike, pages differ a little without it, or after any other write.
+                if (turn.wrote and sent <= shared and len(shared) * 2 >= len(marks)) if lasting else shared:
                     best = trial
                     await self._witness.suspected(lane, turn)
                     return turn.steps
