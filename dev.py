@@ -37,7 +37,8 @@ def main(arguments: list[str]) -> int:
     except subprocess.CalledProcessError as error:
         return error.returncode
     if arguments[0] == "test":
-        return subprocess.call([PYTHON, "-m", "pytest", "-n", "auto", "--maxprocesses=4", *arguments[1:]], cwd=ROOT)
+        workers = min((os.cpu_count() or 1) + 1, 6)  # Tests spend much of their time waiting for a browser.
+        return subprocess.call([PYTHON, "-m", "pytest", "-n", str(workers), *arguments[1:]], cwd=ROOT)
     return subprocess.call([PYTHON, "-m", "reticle", *arguments])
 
 
