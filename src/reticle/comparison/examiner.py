@@ -248,7 +248,9 @@ class Examiner:
     async def _report(self, lane: Lane, view: _View, spots: list[Spot], permit: Permit, *, steady: bool) -> Finding:
         marks = view.all_marks(spots)
         permit = permit if view.turn.wrote else Permit.NONE
-        lasting = view.turn.wrote and not self._data.restorable
+        # The write itself shows the difference, or the page that follows it does.
+        recent = view.turn.history[-2 if view.turn.reference.status else -1 :]
+        lasting = any(each.writes.sent for each in recent) and not self._data.restorable
         effects = [spot for spot in spots if not isinstance(spot, Stuck) and spot.section is Section.EFFECTS]
         sent = {mark for spot in effects for mark in view.marks[spot]}
         best, tag, confirmed = view, _tag_of(view, spots[0]), spots
@@ -284,7 +286,7 @@ class Examiner:
                 self._witness.explained(finding, shown.turn, shown.pair, spot)
             await self._witness.found(lane, finding, best.turn)
         self._causes |= dict.fromkeys(marks - self._causes.keys(), finding)
-        if lasting and self.other == CANDIDATE:
+        if best.turn.wrote and self.other == CANDIDATE and not self._data.restorable:
             self._data.diverged = True
             self._spoilers.add(finding)
         return finding
