@@ -35,7 +35,11 @@ async def _browsers_view(tab: Tab, node: Node) -> Label | None:
     )
     own = tree["nodes"][0]
     role = own["role"]["value"]
-    return None if own["ignored"] else (NATIVE.get(role, role), " ".join(own["name"]["value"].split()))
+    return (
+        None
+        if own["ignored"]
+        else (NATIVE.get(role, role), " ".join(own["name"]["value"].replace("\u200b", "").split()))
+    )
 
 
 class _Audit(Comparison):

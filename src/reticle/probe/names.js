@@ -31,7 +31,7 @@ export const FLAG = {
 };
 
 /** @param {string | null | undefined} text */
-export const squeeze = (text) => (text ? text.replace(/[\s\u200b]+/g, " ").trim() : "");
+export const squeeze = (text) => (text ? text.replaceAll("\u200b", "").replace(/\s+/g, " ").trim() : "");
 
 /** @param {any} element */
 export function roleOf(element) {
