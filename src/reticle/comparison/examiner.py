@@ -110,8 +110,9 @@ class Examiner:
             return None
         elif self._data.diverged and (not before or view.turn.reference.route != before.reference.route):
             return self.findings[-1]
-        for other, marks in earlier.marks.items() if earlier else ():
-            assert earlier
+        if earlier is None:
+            return None
+        for other, marks in earlier.marks.items():
             if (cause := self._cause(marks)) and (slots & earlier.slots(other) or self._echoes(view, spot, cause)):
                 return cause
         return None

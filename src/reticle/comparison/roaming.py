@@ -1,7 +1,6 @@
 """A lane that outlives a crashed tab or a lost browser, by taking its sequence again."""
 
 from collections.abc import Awaitable, Callable
-from itertools import count
 
 from reticle.browser.probe import Moment
 from reticle.comparison.gate import Permit
@@ -38,12 +37,11 @@ class RoamingLane(Lane):
         return moved
 
     async def load(self, opening: Step | None = None, order: Order = Order.FORWARD, *, careful: bool = False) -> Turn:
-        load, tries = super().load, count()
+        load, last = super().load, False
         self._start = order, careful
-        while True:
-            last = next(tries) > 0
-            if turn := await self._surviving(lambda: load(opening, order, careful=careful), _alone, last=last):
-                return turn
+        while not (turn := await self._surviving(lambda: load(opening, order, careful=careful), _alone, last=last)):
+            last = True
+        return turn
 
     async def step(self, step: Step, permit: Permit) -> Turn:
         before, take = self.turn, super().step
@@ -61,13 +59,12 @@ class RoamingLane(Lane):
             self._retaking = False
 
     async def run_alone(self, index: int, steps: Steps, permit: Permit, moment: Moment | None = None) -> list[Turn]:
-        run, gate, tries = super().run_alone, self.drivers[index].gate, count()
+        run, gate, last = super().run_alone, self.drivers[index].gate, False
         sent = gate.sent
-        while not (
-            turns := await self._surviving(lambda: run(index, steps, permit, moment), list, last=next(tries) > 0)
-        ):
+        while not (turns := await self._surviving(lambda: run(index, steps, permit, moment), list, last=last)):
             if gate.sent != sent:
                 raise _uneven()
+            last = True
         return turns
 
 

@@ -58,11 +58,14 @@ def _gesture(step: FlowStep, project: Path, expect: Json | None) -> Step:
     return parse_step(step.action, step.anchor and _ANY_REF, None, args, expect, project)
 
 
+def _steps_of(flow: Flow) -> list[FlowStep]:
+    """Its steps, and its success as one more."""
+    return [*flow.steps, *[FlowStep("reticle_assert", expect=flow.success, since_step=0)] * bool(flow.success)]
+
+
 def check(flow: Flow, project: Path) -> None:
     """Refuse a flow whose steps could not be taken on any page, before it has taken one."""
-    for index, step in enumerate(
-        [*flow.steps, *[FlowStep("reticle_assert", expect=flow.success)] * bool(flow.success)]
-    ):
+    for index, step in enumerate(_steps_of(flow)):
         try:
             claim = None if step.claim is None else parse_predicate(step.claim)
             if step.only_asserts and not claim:
@@ -104,7 +107,7 @@ class Replay:
 
     async def run(self) -> Json:
         flow, results = self._flow, list[Json]()
-        steps = [*flow.steps, *[FlowStep("reticle_assert", expect=flow.success, since_step=0)] * bool(flow.success)]
+        steps = _steps_of(flow)
         where: Json = {"do": f"open {flow.start_path}"}
         try:
             await self._open(_Opening(flow.start_path, status=flow.start_status))
