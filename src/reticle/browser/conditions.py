@@ -47,7 +47,7 @@ class Conditions:
     def emulate(self, page: Session) -> dict[str, asyncio.Future[Json]]:
         """For a page that has not started yet. Returns what is under way, by the setting behind it."""
         device, sent = self.device, {}
-        if device.viewport:  # A window cannot be as narrow as a phone.
+        if device.viewport and self.painted:  # A window cannot be as narrow as a phone.
             width, height = device.viewport
             size = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
             sent[f"viewport {width}x{height}"] = page.send("Emulation.setDeviceMetricsOverride", **size)

@@ -47,7 +47,8 @@ class Seat:
 
     async def open_tab(self, options: TabOptions) -> Tab:
         conditions = self._seating.conditions
-        options = dataclasses.replace(options, viewport=conditions.device.viewport or options.viewport)
+        viewport = conditions.device.viewport or options.viewport
+        options = dataclasses.replace(options, viewport=viewport, watched=conditions.painted)
         return await self.browser.open_tab(options, conditions)
 
     async def close_tab(self, tab: Tab) -> None:

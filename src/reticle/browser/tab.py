@@ -26,6 +26,7 @@ class TabOptions:
     habits: Habits = field(default_factory=Habits)
     gate: Gate | None = None
     viewport: tuple[int, int] = (1280, 800)
+    watched: bool = True  # Otherwise its window is tiny, so that its frames cost nothing to compose.
     journal: Callable[[Habits], Journal] = Journal
     entry: str = "main.js"  # The probe's first module.
     body_bytes: int = 1  # How much of the responses' bodies the browser keeps.
@@ -58,7 +59,7 @@ class Tab:
         return self.pages[self.id]
 
     async def open(self) -> None:
-        width, height = self.options.viewport
+        width, height = self.options.viewport if self.options.watched else (8, 8)
         await self.root.send(
             "Target.createTarget",
             url="about:blank",
@@ -68,6 +69,12 @@ class Tab:
             newWindow=True,
         )
         await self._opened.wait()
+        if not self.options.watched:
+            width, height = self.options.viewport
+            size = {"width": width, "height": height, "screenWidth": width, "screenHeight": height}
+            self.session.send(
+                "Emulation.setDeviceMetricsOverride", **size, deviceScaleFactor=1, mobile=False, dontSetVisibleSize=True
+            )
         # A navigation does not wait for the renderer to take in the commands before it.
         await self.session.send("Page.getFrameTree")
 

@@ -15,7 +15,8 @@ from reticle.comparison.gate import Permit
 from reticle.comparison.harvest import Harvest
 from reticle.comparison.lane import BASE, CANDIDATE, REFERENCE, Lane, Turn
 from reticle.comparison.options import Options
-from reticle.comparison.planner import Job, Planner, Screen, Stage
+from reticle.comparison.planner import Job, Planner
+from reticle.comparison.screens import Known, Screen, Stage
 from reticle.comparison.stale import stale_paths
 from reticle.comparison.tally import Tally
 from reticle.comparison.validity import check_start
@@ -158,7 +159,7 @@ class Exploration:
         walker.screen, counts = self.planner.record(job, turn)
         walker.turn = walker.lane.turn if turn.reference.problem else turn
         if turn.reference.problem and walker.turn is turn.before and not walker.screen:
-            stays = len(turn.steps) == len(job.screen.steps) + 1 and (counts or not job.screen.guessed)
+            stays = len(turn.steps) == len(job.screen.steps) + 1 and (counts or job.screen.known is Known.SEEN)
             walker.screen = job.screen if stays else None
         if turn.wrote and self._data.sharing is Sharing.SHARED:
             walker.screen = None  # Every sequence now begins with a load, so walking on saves nothing.

@@ -21,6 +21,8 @@ _MOST_OPTIONS = 12
 _FIELD_GAP = 15
 _MOST_LOOSE_FIELDS = 10
 _NOT_A_SENDER = re.compile(r"(cancel|close|back|previous|copy)\b|$", re.IGNORECASE)
+# In a form of its own, such a button may well be the sender: "type the name to delete it".
+_NOT_A_LOOSE_SENDER = re.compile(r"(clear|reset|remove|delete|collapse|expand)\b|[\u00d7\u2715\u2716]", re.IGNORECASE)
 _WORDS = re.compile(r"\b[^\W\d_]{3,}([ -][^\W\d_]+)*\b")  # Without numbers or ids, which may vary.
 _TEXT_ROLES = ("textbox", "searchbox", "spinbutton", "combobox", "slider")
 
@@ -78,6 +80,8 @@ def identity(node: Node) -> tuple[object, ...]:
     if node.role == "link":
         path, _, fragment = node.detail.href.partition("#")
         return node.role, generic(node.name), generic(f"#{fragment}" if fragment else path.partition("?")[0])
+    if node.detail.keys and node.name == node.detail.title:  # A field's tooltip often holds its latest error.
+        return node.role, generic(node.detail.keys[-1]), node.slot
     if node.detail.posts:
         return node.role, generic(node.name), generic(node.detail.action or "")
     return node.role, generic(node.name) if node.role != "text" or node.flags & Flag.CLICK else "", node.slot
@@ -196,6 +200,7 @@ class _Form:
             return (following or submits)[: 1 if submits else 2]
         reach = 2 if values.searches(field.node) else 30
         near = [each for each in following if each.index - field.index <= reach][:2]
+        near = [each for each in near if not _NOT_A_LOOSE_SENDER.match(each.node.name)]
         return near[:1] + [each for each in near[1:] if each.index - near[0].index <= 2]
 
     def completion(self, occasion: str, but: Control | None = None, *, anew: bool = False) -> Steps:

@@ -7,69 +7,39 @@ each try, with each relative tried, and with the depth at which it was first see
 beside a feature that it has not met, so the budget goes first to what is new anywhere and then to new pairs.
 
 A lane that is standing on a screen with a move almost as cheap as the cheapest takes it without a load, and so
-does one that is a known link or a closed dialog away from such a move. Results
-are recorded in the order in which jobs were given out, so the plan depends on the app alone.
+does one that is one known move away from it. Results are recorded in the order in which jobs were given out, so
+the plan depends on the app alone.
 """
 
 import dataclasses
 import hashlib
 import re
 from bisect import bisect_left
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from enum import IntEnum
-
-from msgspec.structs import replace
 
 from reticle.comparison.gate import Permit
 from reticle.comparison.harvest import Harvest
 from reticle.comparison.lane import Turn
-from reticle.comparison.moves import Control, Move, controls_of, moves_on
-from reticle.comparison.reading import STATE_FLAGS
-from reticle.model import Flag, Gesture, Step, Steps
+from reticle.comparison.moves import Move, controls_of, moves_on
+from reticle.comparison.screens import LOAD_WEIGHT, Features, Known, Screen, Stage, Ways, weight_of
+from reticle.comparison.sequels import alternatives, changed, follow_ups, is_follow_up
+from reticle.model import Gesture, Step, Steps
 from reticle.page.guard import dangerous_word, signs_out
-from reticle.page.locate import CONTROL_ROLES, generic
+from reticle.page.locate import generic
 
 _DEAREST = 4.5  # Nothing is worth more tries than this buys.
 _LEVEL_COST = 0.06
-_LOAD_WEIGHT = 4  # A document load takes about as long as this many steps.
+_TRAVEL_COST = 0.15  # Of each step that must be replayed just to try a kind again.
 _LONGEST_WALK = 36
 _LONGEST_PATH = 90
 _SLACK = 0.7  # How much dearer a move may be for saving a load.
 _LEAST_SLACK = 0.3  # The same, when the budget will not last for all that are cheaper.
-_MOST_REPEATS = 7
 _MOST_MISSES = 2
 _LOAD_PRICE = 3  # Of trying again a move that loads a document.
-_FOLLOW_UPS = ("reload", "back", "again")
 _STATE_PRICE = 0.3  # Of trying a control again beside a list in a state that it has not met.
 _ACCOUNT = re.compile(r"account|profile|password|\busers?\b|\bme\b|session", re.IGNORECASE)
-
-
-class Stage(IntEnum):
-    """Moves wait for their stage, because each stage can spoil the app for those before it."""
-
-    READ = 0
-    WRITE = 1
-    DESTROY = 2
-    ACCOUNT = 3
-    SIGN_OUT = 4
-
-
-@dataclass(eq=False)
-class Screen:
-    steps: Steps
-    weight: int  # What it takes to get here.
-    features: int  # A set, as bits.
-    stage: Stage  # That of the most harmful write on the way.
-    moves: list[Move]
-    level: int
-    done: tuple[object, ...] = ()  # The kinds of the last moves on the way that were not navigation.
-    states: int = 0  # The features that are lists with some or all of their rows ticked.
-    shortcut: Screen | None = None  # A guess at a shorter way to the same controls.
-    guessed: bool = False
-    via: _Kind | None = None  # The move that a lane takes to get here from where it stands.
-    previous: Screen | None = None  # The screen that its last move was made on.
 
 
 @dataclass(frozen=True)
@@ -105,7 +75,7 @@ class _Kind:
 
     def news(self, screen: Screen, move: Move) -> int:
         """How much trying it there would add."""
-        if screen.guessed and self.tries:
+        if screen.known is Known.GUESSED and self.tries:
             return 0
         return (screen.features & ~self.met).bit_count() + 2 * (move.instance not in self.instances)
 
@@ -124,7 +94,7 @@ class Planner:
         self._harvest, self._signed_in, self._restorable = harvest, signed_in, restorable
         self._kinds: dict[tuple[object, ...], _Kind] = {}
         self._families = Counter[object]()
-        self._bits: dict[object, int] = {}
+        self._features, self._ways = Features(), Ways()
         self._weights: dict[int, int] = {}  # Of the shortest known way to each set of features.
         self._stages: dict[object, Stage] = {}  # Of the controls that are known to need one.
         self._stage = Stage.WRITE
@@ -159,15 +129,16 @@ class Planner:
     def _alive(self, screen: Screen) -> bool:
         return not self._dead or not any(screen.steps[: n + 1] in self._dead for n in range(len(screen.steps)))
 
-    def _best_offer(self, kind: _Kind) -> tuple[Screen, Move] | None:
+    def _best_offer(self, kind: _Kind, cost: float) -> tuple[Screen, Move] | None:
         kind.offers = [each for each in kind.offers if kind.news(*each)]
+        again = kind.tries and not kind.awaited
+        farthest = (_DEAREST - cost) / _TRAVEL_COST - LOAD_WEIGHT if again else _LONGEST_PATH
         wanted = 3 if kind.tries else 0  # A first try is made from the nearest screen.
 
         def worth(offer: tuple[Screen, Move]) -> float:
             return min(kind.news(*offer), wanted) - offer[0].weight / 8 - offer[0].stage + 100 * kind.suits(offer[0])
 
-        while kind.offers:
-            offer = max(kind.offers, key=worth)
+        while offer := max((each for each in kind.offers if each[0].weight <= farthest), key=worth, default=None):
             if self._alive(offer[0]):
                 kind.states *= kind.suits(offer[0])
                 return offer
@@ -191,7 +162,7 @@ class Planner:
             self._open_next_stage(idle=False)
         costs = {kind: cost for kind in self._kinds.values() if kind.offers and (cost := self._cost(kind)) < _DEAREST}
         ranked = sorted(costs, key=costs.__getitem__)
-        best = next(((kind, offer) for kind in ranked if (offer := self._best_offer(kind))), None)
+        best = next(((kind, offer) for kind in ranked if (offer := self._best_offer(kind, costs[kind]))), None)
         if best is None:
             return self.next(here, alone=True) if alone and self._open_next_stage(idle=True) else None
         kind, (screen, move) = best
@@ -227,12 +198,10 @@ class Planner:
         for move in {each.kind: each for each in reversed(here.moves)}.values():
             kind = self._kinds[move.kind]
             if there := here.previous if kind.leads_back else kind.leads_to:
-                moves = [each for each in there.moves if each.kind[0] not in _FOLLOW_UPS]
-                weight = here.weight + (_LOAD_WEIGHT if kind.price >= _LOAD_PRICE and kind.leads_to else 1)
-                steps, done = here.steps + move.steps, here.done
-                yield Screen(
-                    steps, weight, there.features, here.stage, moves, there.level, done, guessed=True, via=kind
-                )
+                weight = here.weight + (LOAD_WEIGHT if kind.price >= _LOAD_PRICE and kind.leads_to else 1)
+                steps, moves = here.steps + move.steps, there.standing_moves
+                guess = Screen(steps, weight, there.features, here.stage, moves, there.level, here.done)
+                yield dataclasses.replace(guess, known=Known.GUESSED, via=(here, move))
 
     def _tried(self, kind: _Kind, screen: Screen, move: Move) -> None:
         self.spent += 1
@@ -252,6 +221,13 @@ class Planner:
         # Another lane may have pruned the offer while this job was out.
         kind.offers = [each for each in kind.offers if each[0] is not job.screen] + [(job.screen, job.move)] * again
 
+    def _withdraw(self, screen: Screen, step: Step) -> None:
+        """A guess was wrong about the control of `step`, so none of its moves with that control are on offer."""
+        for move in screen.moves:
+            if any(each.target == step.target for each in move.steps):
+                kind = self._kinds[move.kind]
+                kind.offers = [each for each in kind.offers if each[0] is not screen]
+
     # Learning.
 
     def enter(self, turn: Turn) -> Screen:
@@ -262,8 +238,8 @@ class Planner:
     def record(self, job: Job, turn: Turn) -> tuple[Screen | None, bool]:
         """Learn from a job. Returns the screen that its lane now stands on, and whether the job counts."""
         reached = len(turn.steps) - bool(turn.reference.problem)
-        if alternatives := _alternatives(job, turn):
-            self._offer(dataclasses.replace(job.screen, moves=alternatives, guessed=False))
+        if others := alternatives(job.move, turn):
+            self._offer(dataclasses.replace(job.screen, moves=others, known=Known.SEEN))
         if turn.writes.postponed and reached > len(job.screen.steps):
             stage = max(self._stage_for(turn), Stage(min(job.stage + 1, Stage.DESTROY)))
             self._stages[job.move.trigger] = max(stage, self._stage_of(job.move))
@@ -271,14 +247,20 @@ class Planner:
             return None, False
         if len(turn.steps) <= len(job.screen.steps):  # The way here no longer works.
             self._dead.add(job.steps[: max(len(turn.steps), 1)])
+            self._ways.forget(job.steps[: max(len(turn.steps), 1)])
             self._refund(job, again=False)
             return None, False
-        if job.screen.guessed and (reached <= len(job.screen.steps) or turn.reference.problem == "it is gone"):
-            if via := job.screen.via:
+        seen = job.screen.known is Known.SEEN
+        if not seen and (reached <= len(job.screen.steps) or turn.reference.problem == "it is gone"):
+            if job.screen.via:
+                via = self._kinds[job.screen.via[1].kind]
                 via.leads_to, via.leads_back = None, False
+            self._withdraw(job.screen, job.steps[len(turn.steps) - 1])
             self._refund(job, again=False)
             return None, False
         kind, screen = self._kinds[job.move.kind], None
+        if job.screen.known is Known.ABRIDGED:
+            self._check_way(job, turn)
         if turn.reference.problem.endswith(("covers it", "it is gone")) and kind.misses < _MOST_MISSES:
             kind.misses += 1  # It may be in reach on another screen.
             job.screen.moves = [each for each in job.screen.moves if each is not job.move]
@@ -297,15 +279,24 @@ class Planner:
             self._families[job.move.family] += 4 * bool(turn.reference.problem)
             lost = turn.writes.held or any(each.problem for each in turn.readings[1:2])
             return (None if lost and not turn.reference.problem else screen), True
-        if job.move.steps[-1].value == "Enter" and _changed(turn):
+        if job.move.steps[-1].value == "Enter" and changed(turn):
             self._entered.add(job.move.trigger)
         if screen and len(job.move.steps) == 1 and not turn.writes.sent and kind.tries == 1:
             _note_way(kind, job.screen, screen, turn)
         if turn.reference.status:
             kind.price = _LOAD_PRICE
-        elif not _changed(turn):
+        elif not changed(turn):
             kind.price = kind.price + 1 if kind.tries > 1 else 2.5
         return screen, True
+
+    def _check_way(self, job: Job, turn: Turn) -> None:
+        """An abridged way may end somewhere else. The move has then not met what it was tried for."""
+        arrival = next(each for each in turn.history if len(each.steps) == len(job.screen.steps))
+        structure, _ = self._features.structure(arrival, controls_of(arrival.reference.nodes))
+        if missing := job.screen.structure & ~structure:
+            self._kinds[job.move.kind].met &= ~missing
+            self._ways.forget(job.screen.steps)
+            job.screen.structure, job.screen.states = structure, job.screen.states & structure
 
     def _stage_at(self, path: str, about: str) -> Stage:
         """The stage of a write to `path`, given the words around the control that sends it."""
@@ -318,31 +309,6 @@ class Planner:
         writes = turn.writes.postponed
         about = [each.node.name for each in turn.history[-2:] if each.node] + [each.method for each in writes]
         return self._stage_at(" ".join(each.url.split("/", 3)[-1] for each in writes), " ".join(about))
-
-    def _features(self, turn: Turn, controls: list[Control], done: tuple[object, ...]) -> tuple[int, int]:
-        """All of a screen's features, and the states among them."""
-        counts = Counter[object](
-            (each.identity, each.node.flags & STATE_FLAGS, bool(each.node.value))
-            for each in controls
-            if each.node.role in CONTROL_ROLES
-        )
-        features: list[object] = [(key, min(count, 3)) for key, count in counts.items()]
-        features += (generic(node.name) for node in turn.reference.nodes if node.flags & Flag.HEADING)
-        # A list's rows in more than one state make a screen of their own.
-        ticks = defaultdict[int, Counter[bool]](Counter)
-        for control in controls:
-            if control.is_tick and control.node.role != "radio":
-                ticks[control.node.slot][bool(control.node.flags & Flag.CHECKED)] += 1
-        route = generic(turn.reference.route)
-        features += ((route, slot, min(n[False], 2), min(n[True], 2)) for slot, n in ticks.items())
-        states = self._set((slot, bool(n[False])) for slot, n in ticks.items() if n[True] and n.total() > 1)
-        return self._set((route, *features, *done)) | states, states
-
-    def _set(self, features: Iterable[object]) -> int:
-        bits = 0
-        for feature in features:
-            bits |= self._bits.setdefault(feature, 1 << len(self._bits))
-        return bits
 
     def _add_screen(self, turn: Turn, job: Job | None, kind: _Kind | None) -> Screen:
         reading = turn.reference
@@ -360,23 +326,22 @@ class Planner:
         stage, level = Stage.READ, 0
         if job and kind:
             complete = len(turn.steps) == len(job.steps)
-            moves += _follow_ups(job, turn) if complete else []
+            moves += follow_ups(job.move, turn) if complete else []
             acted = (
                 turn.node and turn.node.role != "link" and complete and job.move.steps[-1].gesture is not Gesture.HOVER
             )
             done = (*job.screen.done, ("after", job.move.trigger))[-2:] if acted else job.screen.done
             stage = job.stage if turn.wrote or job.stage is Stage.SIGN_OUT else Stage.READ
             level = kind.level + 1
-        weight = sum(_LOAD_WEIGHT if each.reference.status else 1 for each in turn.history[1:])
-        features, states = self._features(turn, controls, done)
-        screen = Screen(
-            turn.steps, weight, features, stage, moves, level, done, states, previous=job.screen if job else None
-        )
+        structure, states = self._features.structure(turn, controls)
+        weight, recent = weight_of(turn.history[1:]), self._features.set_of(done)
+        screen = Screen(turn.steps, weight, structure, stage, moves, level, done, recent, states)
+        screen.previous = job.screen if job else None
         if job and kind and not turn.writes.sent:
             screen.shortcut = self._shortcut(job, kind, screen)
         self._offer(screen)
-        if screen.shortcut:
-            self._offer(screen.shortcut)
+        for way in filter(None, (screen.shortcut, *self._ways.abridge(screen, turn))):
+            self._offer(way)
         return screen
 
     def _shortcut(self, job: Job, kind: _Kind, screen: Screen) -> Screen | None:
@@ -390,11 +355,12 @@ class Planner:
         before = {each.kind for each in job.screen.moves} - {each.kind for each in start.moves}
         moves = [each for each in screen.moves if each.kind not in before]
         weight = start.weight + screen.weight - job.screen.weight
-        return Screen(start.steps + move.steps, weight, screen.features, start.stage, moves, screen.level, guessed=True)
+        steps = start.steps + move.steps
+        return Screen(steps, weight, screen.features, start.stage, moves, screen.level, known=Known.GUESSED)
 
     def _offer(self, screen: Screen) -> None:
         known = self._weights.get(screen.features, _LONGEST_PATH) <= screen.weight
-        if not known and not screen.guessed:
+        if not known and screen.known is Known.SEEN:
             self._weights[screen.features] = screen.weight
         for move in screen.moves:
             kind = self._kinds.get(move.kind)
@@ -412,54 +378,14 @@ class Planner:
 
 def _note_way(kind: _Kind, start: Screen, end: Screen, turn: Turn) -> None:
     def offered(screen: Screen) -> set[object]:
-        return {each.trigger for each in screen.moves if each.kind[0] not in _FOLLOW_UPS}
+        return {each.trigger for each in screen.standing_moves}
 
     assert turn.before
     if turn.node and turn.node.detail.href and turn.reference.route != turn.before.reference.route:
         kind.leads_to = end
     elif start.previous and kind.sample.kind[0] != "back":
         kind.leads_back = offered(end) == offered(start.previous) and not offered(end) <= offered(start)
-
-
-def _changed(turn: Turn) -> bool:
-    assert turn.before
-    return bool(turn.reference.effects) or turn.reference.page != turn.before.reference.page
-
-
-def _follow_ups(job: Job, turn: Turn) -> list[Move]:
-    """The moves that make sense only right after this one."""
-    assert turn.before and turn.step
-    move, step, now, before = job.move, turn.step, turn.reference, turn.before.reference
-    moves = []
-    if not step.target:
-        return []
-    saved = turn.writes.sent or now.snapshot.stored != before.snapshot.stored
-    if saved or (_changed(turn) and not now.status):
-        reload = (Step(Gesture.RELOAD),)
-        moves.append(Move(("reload", move.trigger), reload, 0.4 if saved else 1.3, ("reload", bool(saved)), 0.1))
-    if now.route != before.route:
-        moves.append(Move(("back", move.trigger), (Step(Gesture.BACK),), 0.7, "back", 0.2))
-    if _changed(turn) and step.gesture is Gesture.CLICK and turn.node and not turn.node.flags & STATE_FLAGS:
-        repeats = int(str(move.kind[1])) + 1 if move.kind[0] == "again" else 1
-        fresh = all(each.reference.page != now.page for each in turn.history[:-1])
-        still_there = any(generic(each.name) == generic(step.target.name) for each in now.nodes)
-        if repeats <= _MOST_REPEATS and fresh and still_there and turn.node.role in ("button", "text", "icon"):
-            moves.append(Move(("again", repeats, move.trigger), (step,), 0.5, "again", 0.03, 0, move.trigger))
-    return moves
-
-
-def _alternatives(job: Job, turn: Turn) -> list[Move]:
-    """Other ways to make the move just made, from the screen where it began."""
-    move, last, moves = job.move, job.move.steps[-1], []
-    if last.decline or last.hurry or move.kind[0] == "hurry":
-        return []
-    if any(kind in ("confirm", "prompt") for kind, _ in turn.reference.notices):
-        steps = (*move.steps[:-1], replace(last, decline=True))
-        moves.append(Move(("decline", move.trigger), steps, 0.2, trigger=("decline", move.trigger)))
-    lasting = {each.identity for each in controls_of(turn.reference.nodes)}
-    for nodes in turn.reference.snapshot.glimpses[:2]:
-        for brief in controls_of(nodes):
-            if brief.identity not in lasting and brief.node.role in ("button", "link") and brief.node.name:
-                steps = (*move.steps[:-1], replace(last, hurry=True), brief.step(Gesture.CLICK))
-                moves.append(Move(("hurry", brief.identity), steps, 0.4, "hurry", 0.2, 0, ("hurry", brief.identity)))
-    return moves
+    if not (kind.leads_to or kind.leads_back) and not is_follow_up(kind.sample):
+        opened = offered(end) - offered(start)
+        moves = [each for each in end.moves if each.trigger in opened]
+        kind.leads_to = dataclasses.replace(end, moves=moves) if moves else None

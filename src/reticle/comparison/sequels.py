@@ -1,0 +1,59 @@
+"""The moves that one move suggests: what to do right after it, and other ways to make it."""
+
+from msgspec.structs import replace
+
+from reticle.comparison.lane import Turn
+from reticle.comparison.moves import Move, controls_of
+from reticle.comparison.reading import STATE_FLAGS
+from reticle.model import Gesture, Step
+from reticle.page.locate import generic
+
+_MOST_REPEATS = 7
+
+
+def is_follow_up(move: Move) -> bool:
+    return move.kind[0] in ("reload", "back", "again")
+
+
+def changed(turn: Turn) -> bool:
+    assert turn.before
+    return bool(turn.reference.effects) or turn.reference.page != turn.before.reference.page
+
+
+def follow_ups(move: Move, turn: Turn) -> list[Move]:
+    """The moves that make sense only right after this one."""
+    assert turn.before and turn.step
+    step, now, before = turn.step, turn.reference, turn.before.reference
+    moves = []
+    if not step.target:
+        return []
+    saved = turn.writes.sent or now.snapshot.stored != before.snapshot.stored
+    if saved or (changed(turn) and not now.status):
+        reload = (Step(Gesture.RELOAD),)
+        moves.append(Move(("reload", move.trigger), reload, 0.4 if saved else 1.3, ("reload", bool(saved)), 0.1))
+    if now.route != before.route:
+        moves.append(Move(("back", move.trigger), (Step(Gesture.BACK),), 0.7, "back", 0.2))
+    if changed(turn) and step.gesture is Gesture.CLICK and turn.node and not turn.node.flags & STATE_FLAGS:
+        repeats = int(str(move.kind[1])) + 1 if move.kind[0] == "again" else 1
+        fresh = all(each.reference.page != now.page for each in turn.history[:-1])
+        still_there = any(generic(each.name) == generic(step.target.name) for each in now.nodes)
+        if repeats <= _MOST_REPEATS and fresh and still_there and turn.node.role in ("button", "text", "icon"):
+            moves.append(Move(("again", repeats, move.trigger), (step,), 0.5, "again", 0.03, 0, move.trigger))
+    return moves
+
+
+def alternatives(move: Move, turn: Turn) -> list[Move]:
+    """Other ways to make the move just made, from the screen where it began."""
+    last, moves = move.steps[-1], []
+    if last.decline or last.hurry or move.kind[0] == "hurry":
+        return []
+    if any(kind in ("confirm", "prompt") for kind, _ in turn.reference.notices):
+        steps = (*move.steps[:-1], replace(last, decline=True))
+        moves.append(Move(("decline", move.trigger), steps, 0.2, trigger=("decline", move.trigger)))
+    lasting = {each.identity for each in controls_of(turn.reference.nodes)}
+    for nodes in turn.reference.snapshot.glimpses[:2]:
+        for brief in controls_of(nodes):
+            if brief.identity not in lasting and brief.node.role in ("button", "link") and brief.node.name:
+                steps = (*move.steps[:-1], replace(last, hurry=True), brief.step(Gesture.CLICK))
+                moves.append(Move(("hurry", brief.identity), steps, 0.4, "hurry", 0.2, 0, ("hurry", brief.identity)))
+    return moves
