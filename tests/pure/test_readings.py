@@ -4,10 +4,13 @@ import asyncio
 import random
 import uuid
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from reticle.comparison.data import Sharing, sharing_shown
 from reticle.comparison.diff import Moved, Pair, spots
+from reticle.comparison.lane import Turn
 from reticle.comparison.noise import Noise, Rounds, Ruling
 from reticle.comparison.reading import Lines
 from reticle.comparison.shorten import shorten
@@ -73,3 +76,22 @@ def test_shortening_keeps_exactly_the_steps_that_the_difference_needs(case):
         return trial if set(wanted) <= set(trial) else None
 
     assert asyncio.run(shorten(steps, still_differs, most_trials=200)) == wanted
+
+
+def looks(*pages):
+    """One look at some pages, each as its texts on the reference and on the candidate."""
+    return [Turn(None, [reading(ours), reading(theirs)]) for ours, theirs in pages]
+
+
+@pytest.mark.parametrize(
+    ("after", "expected"),
+    [
+        (looks((["Milk", "Tea"], ["Milk", "Tea"]), (["Milk"], ["Milk"])), Sharing.UNKNOWN),
+        (looks((["Tea"], ["Tea"]), (["Tea"], ["Tea"])), Sharing.SHARED),
+        (looks((["Tea"], ["Milk", "Tea"]), (["Tea"], ["Tea"])), Sharing.SEPARATE),  # Both opened another row.
+        (looks((["Tea"], ["Milk", "Tea"])), Sharing.SEPARATE),  # Neither could go on.
+    ],
+)
+def test_first_page_that_a_write_changed_tells_whether_data_is_shared(after, expected):
+    before = looks((["Milk", "Tea"], ["Milk", "Tea"]), (["Milk"], ["Milk"]))
+    assert sharing_shown(before, before, after) is expected

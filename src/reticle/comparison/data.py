@@ -89,30 +89,41 @@ class Data:
         self._tested.add(trigger)
         await self.before_writing()
 
-        async def look() -> list[Counter[str]]:
-            turns = [each for each in (await lane.run(steps[:-1], Permit.NONE)).history if not each.writes.postponed]
-            return [
-                Counter(line.key for each in turns for line in each.readings[n].page) for n in (REFERENCE, CANDIDATE)
-            ]
+        async def look() -> list[Turn]:
+            turns = (await lane.run(steps[:-1], Permit.NONE)).history
+            return [each for each in turns if not each.ends]
 
         first, before = await look(), await look()
-        restless = {masked(key) for key in (first[0] - before[0]) + (before[0] - first[0])}
         started = False
 
         async def between() -> None:
             nonlocal started
             if started and self.sharing is Sharing.UNKNOWN:
-                ours, theirs = (
-                    {key for key in (new - old) + (old - new) if masked(key) not in restless and not _has_time(key)}
-                    for old, new in zip(before, await look(), strict=True)
-                )
-                if ours:
-                    self.sharing = Sharing.SHARED if ours & theirs else Sharing.SEPARATE
+                self.sharing = sharing_shown(first, before, await look())
+                if self.sharing is Sharing.SHARED:  # What changed by chance will hardly do so twice.
+                    self.sharing = sharing_shown(first, before, await look())
             if self.sharing is Sharing.SHARED:
                 await self.before_writing()
             started = True
 
         return await lane.run_in_turn(steps, Order.FORWARD, between)
+
+
+def sharing_shown(first: list[Turn], before: list[Turn], after: list[Turn]) -> Sharing:
+    """From three looks at the same pages: two before a write on the reference alone, and one after it.
+
+    Only the first page that changed counts. Both builds follow the reference, so after it both may be elsewhere.
+    """
+
+    def changed(old: Turn, new: Turn, build: int) -> set[str]:
+        a, b = (Counter(line.key for line in each.readings[build].page) for each in (old, new))
+        return {key for key in (a - b) + (b - a) if not _has_time(key)}
+
+    for earliest, old, new in zip(first, before, after, strict=False):
+        restless = {masked(key) for key in changed(earliest, old, REFERENCE)}
+        if ours := {key for key in changed(old, new, REFERENCE) if masked(key) not in restless}:
+            return Sharing.SHARED if ours & changed(old, new, CANDIDATE) else Sharing.SEPARATE
+    return Sharing.UNKNOWN
 
 
 def _has_time(line: str) -> bool:

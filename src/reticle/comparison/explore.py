@@ -57,12 +57,8 @@ class Exploration:
         self._stale_links = min(options.max_sequences // 50, 5) * (len(builds) > 1)
         if len(builds) == 1:
             self._data.sharing = Sharing.SEPARATE
-        self.planner = Planner(
-            options.max_sequences - self._stale_links,
-            self._harvest,
-            signed_in=self._signed_in,
-            restorable=self._data.restorable,
-        )
+        budget = options.max_sequences - self._stale_links
+        self.planner = Planner(budget, self._harvest, self._data, signed_in=self._signed_in)
         self._base = Examiner(BASE, self._data, Witness()) if len(builds) > BASE else None
         self.examiner = Examiner(CANDIDATE, self._data, witness, self._base)
         self._deadline = time.monotonic() + (options.max_seconds or float("inf"))

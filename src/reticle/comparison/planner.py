@@ -19,6 +19,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from reticle.comparison.data import Data
 from reticle.comparison.gate import Permit
 from reticle.comparison.harvest import Harvest
 from reticle.comparison.lane import Turn
@@ -89,9 +90,9 @@ class _Kind:
 
 
 class Planner:
-    def __init__(self, budget: int, harvest: Harvest, *, signed_in: bool, restorable: bool = False) -> None:
+    def __init__(self, budget: int, harvest: Harvest, data: Data, *, signed_in: bool) -> None:
         self.budget, self.spent = budget, 0
-        self._harvest, self._signed_in, self._restorable = harvest, signed_in, restorable
+        self._harvest, self._data, self._signed_in = harvest, data, signed_in
         self._kinds: dict[tuple[object, ...], _Kind] = {}
         self._families = Counter[object]()
         self._features, self._ways = Features(), Ways()
@@ -186,10 +187,15 @@ class Planner:
         self._tried(kind, screen, move)
         return Job(screen, move, stage, here is not None and screen.steps[: len(here.steps)] == here.steps)
 
+    def _tests_sharing(self, move: Move) -> bool:
+        return bool(self._stage_of(move)) and self._data.worth_testing(move.trigger)
+
     def _cheapest_on(self, screen: Screen, costs: dict[_Kind, float]) -> tuple[_Kind, Screen, Move] | None:
         offered = ((self._kinds[move.kind], screen, move) for move in screen.moves)
         local = [each for each in offered if each[0] in costs and each[0].news(*each[1:]) and each[0].suits(screen)]
-        if self._restorable and screen.stage:  # A write is first tried on fresh data, where that can be had.
+        if not screen.stage:  # A write that tests for shared data is run five times, so its way should be short.
+            local = [each for each in local if not self._tests_sharing(each[2])]
+        elif self._data.restorable:  # A write is first tried on fresh data, where that can be had.
             local = [each for each in local if each[0].tries or (each[0].nearest and each[0].nearest[0].stage)]
         return min(local, key=lambda each: costs[each[0]], default=None)
 

@@ -71,12 +71,28 @@ export function givenName(element) {
   );
 }
 
+/**
+ * A control's text, with what CSS puts before and after it. An icon font's glyph counts only when it is all there is.
+ * @param {Element} element
+ * @param {string} text
+ */
+export function decorated(element, text) {
+  const [before, after] = ["::before", "::after"].map((pseudo) => {
+    const style = real.styleOf(element, pseudo);
+    const content = /^"(.*)"$/.exec(style.content)?.[1];
+    if (!content || style.display === "none" || (text && /\p{Co}/u.test(content))) return "";
+    return style.display === "inline" ? content : ` ${content} `;
+  });
+  return squeeze(before + text + after);
+}
+
 /** The name of last resort. @param {any} element */
 export function fallbackName(element) {
   if (element.localName === "input" && INPUT_ROLES[element.type] === "button" && element.type !== "file") {
     return element.value || { submit: "Submit", reset: "Reset" }[/** @type {string} */ (element.type)] || "";
   }
-  return squeeze(element.getAttribute("title") || element.getAttribute("placeholder") || element.ariaPlaceholder);
+  const placeholder = element.getAttribute("placeholder")?.replace(/[\r\n]/g, "");
+  return squeeze(element.getAttribute("title") || placeholder || element.ariaPlaceholder);
 }
 
 /** @param {any} element */

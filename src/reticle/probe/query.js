@@ -5,7 +5,7 @@ import { real } from "./builtins.js";
 import { cluesFor, componentsAround } from "./frameworks.js";
 import { parentOf, pointOn } from "./gestures.js";
 import { handlersOf } from "./listeners.js";
-import { FIELDS, FLAG, PRESSABLE, fallbackName, givenName, roleOf, squeeze, statesOf, valueOf } from "./names.js";
+import { FIELDS, FLAG, PRESSABLE, decorated, fallbackName, givenName, roleOf, squeeze, statesOf, valueOf } from "./names.js";
 import { elementOf, refOf } from "./refs.js";
 import { detailOf, readTree } from "./tree.js";
 
@@ -56,7 +56,7 @@ function accessibleName(element, role) {
   if (given) return given;
   if (PRESSABLE.has(role)) {
     const plain = !element.firstElementChild && !shadowOf(element) && squeeze(element.textContent);
-    const name = plain || readTree({ hints: false, within: element })[0]?.[1];
+    const name = plain ? decorated(element, element.textContent) : readTree({ hints: false, within: element })[0]?.[1];
     return name || squeeze(sourceText(element)) || fallbackName(element);
   }
   const content = NAMED_BY_CONTENT.has(role) && (/** @type {HTMLElement} */ (element).innerText ?? sourceText(element));
@@ -155,6 +155,12 @@ function showsText(element, text) {
   return mentions(shown.replace(/\s/g, ""), text.replace(/\s/g, ""));
 }
 
+/** Someone who has read the source does not know what CSS adds to a name. @param {Element} element @param {string} name */
+function isNamed(element, name) {
+  const actual = accessibleName(element, roleOf(element));
+  return actual === name || (actual.includes(name) && !givenName(element) && squeeze(sourceText(element)) === name);
+}
+
 /** @param {Element} element @param {Locator} locator */
 function fits(element, { role, name, text, label, placeholder, testid, alt, component }) {
   if (testid && testidOf(element) !== testid) return false;
@@ -164,7 +170,7 @@ function fits(element, { role, name, text, label, placeholder, testid, alt, comp
   if (label && (element.hasAttribute("alt") || !mentions(givenName(element), label))) return false;
   if (text && !mentions(captionOf(element), text)) return false;
   if (name && !role && !roleOf(element)) return false;
-  if (name && accessibleName(element, roleOf(element)) !== squeeze(name)) return false;
+  if (name && !isNamed(element, squeeze(name))) return false;
   if (component) {
     // Alone, a component means its outermost elements. With other terms, anything in it.
     const alone = !(role || name || text || label || placeholder || testid || alt);

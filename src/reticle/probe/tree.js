@@ -4,7 +4,7 @@ import { shadowRoots } from "./activity.js";
 import { real } from "./builtins.js";
 import { coveredByOverlay, findOverlay, outOfReach } from "./gestures.js";
 import { handlersOf, hoverTargets } from "./listeners.js";
-import { FIELDS, FLAG, PRESSABLE, fallbackName, givenName, roleOf, squeeze, statesOf, valueOf } from "./names.js";
+import { FIELDS, FLAG, PRESSABLE, decorated, fallbackName, givenName, roleOf, squeeze, statesOf, valueOf } from "./names.js";
 import { refOf } from "./refs.js";
 
 /**
@@ -95,12 +95,6 @@ function childrenOf(element) {
   if (element.localName === "slot" && element.assignedNodes().length) return element.assignedNodes();
   if (element.localName === "details" && !element.open) return element.querySelectorAll(":scope > summary");
   return element.childNodes;
-}
-
-/** @param {Element} element text that CSS puts in an otherwise empty control */
-function generatedText(element) {
-  const contents = ["::before", "::after"].map((pseudo) => real.styleOf(element, pseudo).content);
-  return squeeze(contents.map((content) => /^"(.*)"$/.exec(content)?.[1] ?? "").join(""));
 }
 
 /**
@@ -213,11 +207,13 @@ export function readTree({ hints, within, around }) {
     if (!inline) outer.content?.push(" ");
 
     if (row) {
-      const content = control ? squeeze(scope.content?.join("")) : "";
+      const written = control ? (scope.content?.join("") ?? "") : "";
+      const content = squeeze(written);
       if (!PRESSABLE.has(role)) row[2] ||= content;
-      else if (!row[1]) row[1] = content;
+      else if (!row[1]) row[1] = content && decorated(element, written);
       else if (content && content !== row[1]) Object.assign(row[6] ?? {}, { text: content });
-      row[1] ||= fallbackName(element) || (PRESSABLE.has(role) && tag !== "input" ? generatedText(element) : "");
+      row[1] ||= fallbackName(element) || (PRESSABLE.has(role) && tag !== "input" ? decorated(element, "") : "");
+      if (role === "link" || role === "button") outer.content?.push(row[1]);
     } else if (visible && !outer.content && rows.length === before) {
       // An empty element that takes clicks, or that looks like it might. Every build must list the same ones.
       const wanted = tag === "svg" || tag === "i" || (pointer && !pointerAbove) || handlersOf(element) & GESTURES;
