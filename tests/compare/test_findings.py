@@ -1,5 +1,6 @@
 """Each cause is reported once, with the steps that it needs and an id that lasts."""
 
+import pytest
 from support.findings import assert_found, finding, text_of
 from support.pages import page
 
@@ -77,3 +78,34 @@ def test_step_that_the_candidate_cannot_take_is_unreached(builds):
     [unreached] = [each for each in result.differences if each.kind == "unreached"]
     assert unreached.failed_at is not None
     assert "check out" in unreached.actions[-1].lower()
+
+
+NOTES = page(
+    '<form><input aria-label="Note"></form><ul></ul>',
+    """$('form').onsubmit = (event) => {
+      event.preventDefault();
+      $('ul').append(Object.assign(document.createElement('li'), {textContent: $('input').value}));
+      [-event.target.reset();-]
+    };""",
+)
+PRESET = page(
+    """<select aria-label="Size"><option>Small<option {+selected+}>Large</select>
+    <button onclick="say(`Packed ${$('select').selectedIndex ? 'in a crate' : 'flat'}`)">Pack</button>"""
+)
+RECEIPT = page(
+    """<button onclick="total = [-43-]{+35+}; $('h2').textContent = `Total ${total}`">Add up</button><h2></h2>
+    <button onclick="say(`Please hand over ${total} at the desk`)">Show receipt</button>""",
+    "let total = 0;",
+)
+ROWS = [f"""<li>{name} <button onclick="say('{name} it is')">Choose</button></li>""" for name in ("Oak", "Ash", "Elm")]
+REORDERED = page(f"<ul>[-{''.join(ROWS)}-]{{+{''.join(reversed(ROWS))}+}}</ul>")
+
+
+@pytest.mark.parametrize("app", [NOTES, PRESET, RECEIPT, REORDERED], ids=["notes", "preset", "receipt", "reordered"])
+def test_what_follows_from_a_fault_is_no_second_finding(builds, app):
+    assert len(builds(app).compare().differences) == 1
+
+
+def test_fault_beside_a_field_that_differs_is_a_finding_of_its_own(builds):
+    result = builds(PRESET.replace("Packed", "[-Packed-]{+Dropped+}")).compare()
+    assert finding(result, "dropped").id != finding(result, "large").id

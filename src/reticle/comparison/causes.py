@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from reticle.comparison.diff import Edit, Moved, Pair, Section, Spot, Stuck
 from reticle.comparison.lane import Turn
+from reticle.comparison.reading import is_route
 from reticle.comparison.words import masked, words
 from reticle.model import Difference, Gesture, Line, Step, Steps, Tag
 from reticle.page.locate import generic
@@ -14,6 +15,7 @@ from reticle.page.redact import REDACTED, Redactor, is_secret_key
 
 _MOST_LINES = 200
 _LONGEST_LINE = 600
+_FIELD_VALUE = re.compile(r'␣value="(?:[^"\\]|\\.)*"')
 
 
 def label(step: Step) -> str:
@@ -44,7 +46,8 @@ class Signer:
         self._rows = Counter(line.slot for line in pair.ours.page) | Counter(line.slot for line in pair.theirs.page)
 
     def _plain(self, text: str) -> str:
-        return re.sub(r"\b(\w{3,})s\b", r"\1", masked(self._typed.sub("§", text)))
+        text = self._typed.sub("§", _FIELD_VALUE.sub(" value=§", text))
+        return re.sub(r"\b(\w{3,})s\b", r"\1", masked(text))
 
     def marks(self, spot: Spot) -> set[object]:
         if isinstance(spot, Stuck):
@@ -76,7 +79,7 @@ class Finding:
     steps: Steps
     pair: Pair
     spots: list[Spot]
-    marks: set[object]
+    marks: set[tuple[Tag | None, object]]
     tag: Tag | None = None
     seen: int = 0
 
@@ -86,6 +89,10 @@ class Finding:
         }
         sides = [self.pair.lines(each) for each in places.values()]
         return [line for ours, _ in sides for line in ours], [line for _, theirs in sides for line in theirs]
+
+    @property
+    def parts_builds(self) -> bool:
+        return any(map(is_route, self.lines()[0]))
 
     @property
     def rank(self) -> tuple[int, int, int]:

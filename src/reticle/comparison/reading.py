@@ -55,6 +55,10 @@ class Reading:
         return bool(self.problem) == bool(other.problem) and self.text == other.text
 
 
+def is_route(line: Line) -> bool:
+    return not line.slot and line.key.startswith("route: ")
+
+
 def _quoted(text: str) -> str:
     return json.dumps(text, ensure_ascii=False)
 

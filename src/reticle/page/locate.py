@@ -1,7 +1,7 @@
 """Finding a control again, on a later load or on another build."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 
 from reticle.model import Node, Target
 from reticle.page.guard import signs_out, sounds_destructive
@@ -60,6 +60,28 @@ def find_stand_in(target: Target, nodes: list[Node]) -> Node | None:
     return None if node is None or signs_out(node) or sounds_destructive(node) else node
 
 
+def _rows(nodes: list[Node], like: Node) -> dict[tuple[str, str], list[Node]]:
+    """The namesakes of `like`, by where each leads, or else by the nearest thing before it that has no namesake."""
+    counts, rows, lead = Counter(each.name for each in nodes), defaultdict(list), ""
+    for node in nodes:
+        if (node.role, node.name) == (like.role, like.name):
+            rows[node.detail.href, "" if node.detail.href else lead].append(node)
+        elif counts[node.name] == 1:
+            lead = node.name
+    return rows
+
+
+def _in_same_row(index: int, nodes: list[Node], others: list[Node]) -> Node | None:
+    """A row's own "Edit", on a build that has the rows in another order or has more of them."""
+    node = nodes[index]
+    if all(a.name == b.name for a, b in zip(nodes[: index + 1], others, strict=False)):
+        return None
+    ours, theirs = _rows(nodes, node), _rows(others, node)
+    key = next(key for key, row in ours.items() if any(each is node for each in row))
+    several = len(ours) > 1 or len(theirs) > 1
+    return theirs[key][0] if several and len(ours[key]) == len(theirs[key]) == 1 else None
+
+
 def counterpart(node: Node, nodes: list[Node], others: list[Node]) -> Node | None:
     """The same control on another build: by test id, else by role and name, else whatever took its place."""
 
@@ -72,6 +94,8 @@ def counterpart(node: Node, nodes: list[Node], others: list[Node]) -> Node | Non
         return _pick([each for each in others if same(each)], next(n for n, e in enumerate(ours) if e is node))
 
     index = next(n for n, each in enumerate(nodes) if each is node)
+    if found := _in_same_row(index, nodes, others):
+        return found
     if len(others) == len(nodes) and (others[index].role, others[index].name) == (node.role, node.name):
         return others[index]
     wanted = {"role": node.role, "name": node.name.lower(), "testid": node.detail.testid}

@@ -1,0 +1,135 @@
+"""Telling a new cause from what follows a known one."""
+
+from reticle.comparison.causes import Finding
+from reticle.comparison.diff import Edit, Section, Spot, Stuck
+from reticle.comparison.gate import Permit
+from reticle.comparison.view import Marks, View, Viewer
+from reticle.comparison.words import masked
+from reticle.model import Flag, Gesture, Step
+from reticle.page import locate
+
+_MISLEADING = ("checkbox", "switch", "radio", "link")  # What a click on one does follows from its own line.
+
+
+class Ledger:
+    """The findings, and the marks that each is known by."""
+
+    def __init__(self, viewer: Viewer) -> None:
+        self.findings: list[Finding] = []
+        self.spoilers: set[Finding] = set()  # Those whose writes left the builds with unlike data.
+        self._viewer = viewer
+        self._own: dict[object, Finding] = {}
+        self._following: dict[object, Finding] = {}  # Marks that were only seen in a finding's wake.
+
+    def note(self, marks: Marks, cause: Finding, *, following: bool = False) -> None:
+        known = self._following if following else self._own
+        known |= dict.fromkeys(marks - known.keys(), cause)
+
+    def cause(self, marks: Marks) -> Finding | None:
+        return self._first([self._own[each] for each in marks if each in self._own])
+
+    def explanation(self, marks: Marks) -> Finding | None:
+        """Their cause, or else the finding that they followed."""
+        return self.cause(marks) or self._first([self._following[each] for each in marks if each in self._following])
+
+    def _first(self, findings: list[Finding]) -> Finding | None:
+        return min(findings, key=self.findings.index, default=None)
+
+    def followed_before(self, marks: Marks, earlier: View | None) -> Finding | None:
+        """The finding that these marks have followed, if it has had its effect on this sequence too."""
+        cause = self.explanation(marks)
+        shown = {self.explanation(each) for each in earlier.marks.values()} if earlier else set()
+        return cause if cause in shown or cause in self.spoilers else None
+
+    def parted(self, view: View, earlier: View | None) -> Finding | None:
+        """The finding that has sent the builds to different pages, where everything differs."""
+        for each in filter(None, (earlier, view)):
+            causes = [self.cause(marks) for marks in each.marks.values()] if each.apart else []
+            if cause := self._first([cause for cause in causes if cause and cause.parts_builds]):
+                return cause
+        return None
+
+    def consequence(self, view: View, earlier: View | None, spot: Spot) -> Finding | None:
+        """The finding whose aftermath this may be: the builds already differed in this place before the step."""
+        before, slots = view.turn.before, view.slots(spot)
+        if isinstance(spot, Stuck):
+            if not any(why in view.pair.theirs.problem for why in ("gone", "disabled", "no option")):
+                return None
+            slots = {view.turn.node.slot} if view.turn.node else set()
+        elif spot.section is Section.EFFECTS and not any(slots):
+            return None
+        elif self._viewer.data.diverged and (not before or view.turn.reference.route != before.reference.route):
+            return self.findings[-1]
+        if earlier is None:
+            return None
+        for other, marks in earlier.marks.items():
+            cause = self.explanation(marks)
+            if cause and (slots & earlier.slots(other) or (cause in self.spoilers and _is_value(view, spot))):
+                return cause
+        return None
+
+    def carried(self, view: View, spots: list[Spot], permit: Permit) -> Finding | None:
+        """The finding that showed these very words on the way here, as a wrong total shows again on the receipt."""
+        changed = {view.pair.words(spot) if isinstance(spot, Edit) else None for spot in spots}
+        for turn in view.turn.history[:-1] if self.findings and None not in changed else ():
+            earlier = self._viewer.view(turn, permit)
+            edits = {earlier.pair.words(spot): marks for spot, marks in earlier.marks.items() if isinstance(spot, Edit)}
+            if changed <= edits.keys() and (cause := self.cause(next(m for w, m in edits.items() if w in changed))):
+                return cause
+        return None
+
+    def misled(self, view: View, permit: Permit) -> Finding | None:
+        """The finding that had changed one of the steps' controls, so that the step did another thing."""
+        for turn in view.turn.history if self.findings else ():
+            if turn.before and turn.node and turn.node.role in _MISLEADING:
+                earlier, name = self._viewer.view(turn.before, permit), turn.node.name.casefold()
+                for spot, marks in earlier.marks.items():
+                    ours, theirs = earlier.pair.lines(spot)
+                    both = isinstance(spot, Edit) and name in ours[0].key and name in theirs[0].key
+                    if both and ours[0].slot == turn.node.slot and (cause := self.cause(marks)):
+                        return cause
+        return None
+
+    def evened(self, view: View, permit: Permit) -> tuple[Finding, tuple[Step, ...]] | None:
+        """The finding that had left a field unlike, and the same steps with that field set alike on both builds."""
+        for turn in view.turn.history[:-1] if self.findings else ():
+            earlier, nodes = self._viewer.view(turn, permit), turn.reference.nodes
+            unlike = {slot: marks for spot, marks in earlier.marks.items() for slot in earlier.slots(spot)}
+            for node, target in zip(nodes, locate.targets(nodes), strict=True):
+                cause = self.cause(unlike.get(node.slot, set()))
+                if not (cause and (node.detail.keys or node.detail.options)):
+                    continue
+                other = locate.counterpart(node, nodes, earlier.pair.theirs.nodes)
+                if other and other.value != node.value and not node.flags & Flag.DISABLED:
+                    value = other.value if other.value in node.detail.options else node.value
+                    even = Step(Gesture.SELECT if node.detail.options else Gesture.FILL, target, value)
+                    return cause, (*turn.steps, even, *view.turn.steps[len(turn.steps) :])
+        return None
+
+    def same_trigger(self, new: Finding) -> Finding | None:
+        """The finding whose steps the new one takes too, to end on the same control."""
+
+        def outline(finding: Finding) -> list[object]:
+            return [(e.gesture, e.target and e.target.name, e.value, e.decline) for e in finding.steps]
+
+        theirs = outline(new)
+        for known in self.findings:
+            ours, rest = outline(known), iter(theirs)
+            if ours and ours[-1:] == theirs[-1:] and known.tag == new.tag and all(step in rest for step in ours):
+                return known
+        return None
+
+    def widen(self, new: Finding, view: View, permit: Permit) -> Finding | None:
+        """A known finding that the same step reveals, in as few steps. It takes on this fuller showing."""
+        before = self._viewer.view(view.turn.before, permit).all_marks() if view.turn.before else view.all_marks()
+        causes = {spot: self.cause(marks) for spot, marks in view.marks.items() if not marks & before}
+        for known in filter(None, causes.values()):
+            if known.tag == new.tag and len(new.steps) <= len(known.steps):
+                known.steps, known.pair, known.marks = new.steps, new.pair, known.marks | new.marks
+                known.spots = [spot for spot in view.marks if spot in new.spots or causes.get(spot) is known]
+                return known
+        return None
+
+
+def _is_value(view: View, spot: Spot) -> bool:
+    return isinstance(spot, Edit) and len({masked(side[0].key) for side in view.pair.lines(spot)}) == 1
