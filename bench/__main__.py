@@ -22,7 +22,7 @@ from bench import apps
 from bench.corpus.corpus import CorpusError
 from bench.report import Report
 from bench.runner import Runner
-from bench.suites import faults, kills, mutants, names, reports, scale, speed, steady
+from bench.suites import doors, faults, kills, limits, mutants, names, reports, scale, speed, steady
 
 # In running order: speed prints what faults found.
 SUITES: dict[str, Callable[[Runner, argparse.Namespace], Report]] = {
@@ -30,6 +30,8 @@ SUITES: dict[str, Callable[[Runner, argparse.Namespace], Report]] = {
     "steady": lambda runner, args: steady.run(runner, args.repeats),
     "speed": lambda runner, _: speed.run(runner),
     "scale": lambda runner, _: scale.run(runner),
+    "doors": lambda runner, _: doors.run(runner),
+    "limits": lambda runner, _: limits.run(runner),
     "reports": lambda runner, _: reports.run(runner),
     "mutants": lambda runner, args: mutants.run(runner, args.seed, args.count or 60),
     "kills": lambda _, args: kills.run(args.seed, args.count or 200),

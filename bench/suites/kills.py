@@ -15,21 +15,27 @@ from pathlib import Path
 
 import psutil
 
+from bench import client as agent
+from bench.client import RETICLE
 from bench.corpus import corpus
 from bench.report import Report, table
 
 VICTIMS = ("browser", "renderer", "reference", "candidate", "daemon", "client")
 HANG_S = 60
-RETICLE = (sys.executable, "-m", "reticle")
 PAGE = """<title>Notes</title><p id=said></p><script src=total.js></script>
 <button onclick="fetch('total.js').then(() => said.textContent = 'Loaded')">Load</button>
 <button onclick="fetch('total.js').then(() => said.textContent = 'Total ' + total)">Add up</button>"""
+# The server takes no POST, so the message is never true.
+FAILING = """<title>Notes</title><p id=said></p>
+<button onclick="said.textContent = 'Saved'; setTimeout(() => fetch('notes', {method: 'POST'}), 100)">Save</button>"""
+JOBS = ("comparison", "verdicts")
 
 
 @contextmanager
 def _build(folder: Path, total: int) -> Iterator[tuple[str, psutil.Process]]:
     folder.mkdir()
     (folder / "index.html").write_text(PAGE)
+    (folder / "save.html").write_text(FAILING)
     (folder / "total.js").write_text(f"const total = {total};")
     before = psutil.Process().children()
     serve = [sys.executable, "-m", "http.server", "-b", "127.0.0.1", "{port}"]
@@ -54,7 +60,7 @@ def _part(line: str) -> str:
     return "browser" if "--remote-debugging" in line else "daemon" if "reticle.daemon" in line else "client"
 
 
-def _trial(victim: str, rng: random.Random, within_s: float) -> tuple[str, list[str], float]:
+def _trial(job: str, victim: str, rng: random.Random, within_s: float) -> tuple[str, list[str], float]:
     """The verdict, what went wrong, and how long the run took."""
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="kills-")))
@@ -66,6 +72,8 @@ def _trial(victim: str, rng: random.Random, within_s: float) -> tuple[str, list[
                 env["RETICLE_PORT"] = str(free.getsockname()[1])
         saved = folder / "result.json"
         command = [*RETICLE, "compare", *(url for url, _ in builds.values()), "--report", str(saved)]
+        if job == "verdicts":
+            command = [sys.executable, agent.__file__, *(f"{url.rstrip('/')}/save.html" for url, _ in builds.values())]
         client = subprocess.Popen(command, env=env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
 
         def targets() -> list[psutil.Process]:
@@ -97,10 +105,10 @@ def _trial(victim: str, rng: random.Random, within_s: float) -> tuple[str, list[
         for process, _ in left:
             with suppress(psutil.Error):
                 process.kill()
-        wrong += ["a leftover process"] * bool(left) + ["a false SAME"] * (client.returncode == 0)
+        wrong += ["a leftover process"] * bool(left) + ["a false pass"] * (client.returncode == 0)
         wrong += ["a traceback"] * ("Traceback" in output or "internal error" in output)
         wrong += ["a false finding"] * (
-            client.returncode == 1 and (output.count("(id ") != 1 or "Total 1" not in output)
+            client.returncode == 1 and job == "comparison" and (output.count("(id ") != 1 or "Total 1" not in output)
         )
         try:
             json.loads(saved.read_bytes() if saved.exists() else "{}")
@@ -108,20 +116,23 @@ def _trial(victim: str, rng: random.Random, within_s: float) -> tuple[str, list[
             wrong.append("a damaged file")
         if wrong:
             print(output[-1500:])
-        verdict = {1: "DIFFERENT", 2: "INVALID"}.get(client.returncode, "killed") if hit else "too late"
+        verdict = {1: "Fault found", 2: "Could not tell"}.get(client.returncode, "killed") if hit else "too late"
         return verdict, wrong, seconds
 
 
 def run(seed: int, count: int) -> Report:
     rng, outcomes, failures = random.Random(seed), Counter[tuple[str, str]](), []
-    within_s = min(_trial("nothing", random.Random(1 + n), 0)[2] for n in range(2))
+    within_s = {job: min(_trial(job, "nothing", random.Random(1 + n), 0)[2] for n in range(2)) for job in JOBS}
     while (number := outcomes.total()) < count:
-        victim = VICTIMS[number % len(VICTIMS)]
-        verdict, wrong, _ = _trial(victim, rng, within_s)
+        job, part = JOBS[number // len(VICTIMS) % 2], VICTIMS[number % len(VICTIMS)]
+        verdict, wrong, _ = _trial(job, part, rng, within_s[job])
+        victim = f"{part}, in {job}"
         print(f"kills {number + 1} {victim}: {verdict} {', '.join(wrong)}")
         failures += (f"Kill {number + 1}, of the {victim}, gave {each}." for each in wrong)
         outcomes[victim, verdict] += verdict != "too late"
-    verdicts = ("DIFFERENT", "INVALID", "killed")
-    rows = [(victim, *(outcomes[victim, each] for each in verdicts)) for victim in VICTIMS]
+    verdicts = ("Fault found", "Could not tell", "killed")
+    rows = [
+        (victim, *(outcomes[victim, each] for each in verdicts)) for victim in sorted({each for each, _ in outcomes})
+    ]
     summary = f"Failures in {count} kills (seed {seed}): {len(failures)}."
     return Report("Kills", [table(("Victim", *verdicts), rows), summary, *failures], not failures)

@@ -37,6 +37,20 @@ class Refusal(ReticleError):
         self.recovery = recovery
 
 
+class Unreachable(Refusal):
+    """The page could not be opened."""
+
+    def __init__(self, url: str, why: str, recovery: str = "Is the app running at that address?") -> None:
+        super().__init__(f"cannot open {url}: {why}", recovery)
+
+
+class Guarded(Refusal):
+    """The control may be destructive, and nobody has agreed to press it."""
+
+    def __init__(self, what: str, word: str, recovery: str) -> None:
+        super().__init__(f"potentially destructive action blocked: {what} involves '{word}'", recovery)
+
+
 class TabLost(Refusal):
     """The tab crashed, closed or stopped answering."""
 

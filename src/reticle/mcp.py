@@ -11,8 +11,10 @@ from typing import Any, Protocol
 lazy import mcp_types as types
 lazy from mcp.server.lowlevel import Server
 lazy from mcp.server.stdio import stdio_server
+lazy from mcp.shared.exceptions import MCPError
 
-from reticle.tools.table import INSTRUCTIONS, TOOLS
+from reticle.arguments import unknown
+from reticle.tools.table import INSTRUCTIONS, OLD_NAMES, TOOLS
 from reticle.tools.tool import Json, Progress, encode
 
 
@@ -35,6 +37,8 @@ def server_for(tools: Answers) -> Server[Any]:
         return types.ListToolsResult(tools=listed)
 
     async def call_tool(context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
+        if params.name not in TOOLS.keys() | OLD_NAMES:  # The protocol's own error. All others are the tool's.
+            raise MCPError(types.INVALID_PARAMS, str(unknown("tool", params.name, TOOLS)))
         reported = -1.0
 
         def progress(done: float, total: float | None, message: str) -> None:
@@ -61,8 +65,9 @@ async def _speak(tools: Answers) -> None:
     # In a thread, so that the browser starts meanwhile.
     await asyncio.to_thread(importlib.import_module, "mcp.server.stdio")
     server = server_for(tools)
-    async with stdio_server() as (reading, writing):
-        await server.run(reading, writing, server.create_initialization_options())
+    with suppress(BrokenPipeError):  # The client died before it had its reply.
+        async with stdio_server() as (reading, writing):
+            await server.run(reading, writing, server.create_initialization_options())
 
 
 async def _orphaned() -> None:

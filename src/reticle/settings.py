@@ -26,7 +26,7 @@ class Ignore(Struct, frozen=True, forbid_unknown_fields=True):
     selectors: Annotated[list[str], _about("CSS selectors. What they match is hidden on every build.")] = []
     urls: Annotated[list[str], _about("Requests, as [METHOD] PATH or [METHOD] URL, with * for anything.")] = []
     text: Annotated[
-        list[str], _about("Text in pages and effects, in any case. Write /…/ for a regular expression.")
+        list[str], _about("Text in pages and effects, in any case. Write /…/ for an RE2 regular expression.")
     ] = []
 
 

@@ -121,3 +121,13 @@ def test_observe(agent, visit):
     assert agent.network(since=since, status=404)["hint"] == {"totalInWindow": 1, "present": ["POST /save 200"]}
     errors = agent.console(actionId=events["events"][0]["actionId"], level="error")
     assert (errors["logs"], errors["observed"], errors["hint"]["byLevel"]) == ([], True, {"warn": 1})
+
+
+def test_name_has_what_css_adds_and_is_found_without_it_too(agent, visit):
+    visit(
+        page("""<style>#next::after { content: " →" } #save::before { content: "\\e001" }</style>
+        <button id=next>Next</button><button id=save>Save</button><div role=tab>Notes <a href=#>Close</a></div>""")
+    )
+    assert agent.ref("Next →") == agent.ref("Next")
+    tree = agent.look(mode="interactive")["tree"]
+    assert all(line in tree for line in ('button "Next →"', 'button "Save"', 'tab "Notes Close"'))

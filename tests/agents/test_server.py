@@ -10,6 +10,7 @@ from pathlib import Path
 
 import psutil
 import pytest
+from mcp.shared.exceptions import MCPError
 from support.pages import button, page
 
 import reticle
@@ -164,3 +165,9 @@ def test_process_killed_during_a_call(serve, tmp_path, victim):
                 assert verdict(await tools.call(*call)) == "unknown observation_lost"
 
     asyncio.run(drive())
+
+
+def test_unknown_tool_is_an_error_of_the_protocol(agent):
+    with pytest.raises(MCPError, match="reticle_lok") as raised:
+        agent.lok()
+    assert raised.value.code == -32602

@@ -2,14 +2,16 @@
 
 from contextlib import suppress
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from reticle.comparison.harvest import compared_with
 from reticle.comparison.reading import Lines
+from reticle.comparison.values import ordinary
 from reticle.comparison.words import Equivalence, masked, number, shape, words
 from reticle.errors import UsageError
-from reticle.model import Exchange, Snapshot
+from reticle.model import Detail, Exchange, Node, Snapshot
 from reticle.page.hosts import parse_url
 from reticle.page.redact import Redactor
 
@@ -62,3 +64,9 @@ def test_known_secret_is_left_nowhere(before, after, secret):
     redact = Redactor()
     redact.learn([secret])
     assert secret not in redact(before + secret + after)
+
+
+@pytest.mark.parametrize("pattern", [r"(\w+\s?)*$!", "(a{1000}){1000}", "(?<=a)b", "["])
+def test_no_pattern_of_a_field_stalls_its_values(pattern):
+    field = Node("textbox", "Name", "", 0, 1, 1, Detail(type="text", rules={"pattern": pattern, "minlength": "60"}))
+    assert 0 < len(ordinary(field)) < 100_000

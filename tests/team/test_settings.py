@@ -108,3 +108,12 @@ def test_what_the_browser_does_not_take_is_refused(serve, wrong):
     with pytest.raises(reticle.UsageError, match=r"Mars/Olympus|p\[\["):
         reticle.compare(site.url, site.url, **wrong)
     assert not site.requests
+
+
+@pytest.mark.parametrize(("viewport", "size"), [(None, "1280 800"), ("500x700", "500 700")])
+def test_page_and_its_pop_up_have_the_whole_viewport(builds, viewport, size):
+    def sized(name):
+        return f"say(`${{innerWidth}} ${{innerHeight}} ${{outerWidth >= innerWidth}} [-a-]{{+{name}+}}`);"
+
+    pair = builds({"/": button("Help", "open('/help')", sized("page")), "/help": page("", sized("pop-up"))})
+    assert_found(pair.compare(viewport=viewport, max_sequences=3), f"{size} true page", f"{size} true pop-up")

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from reticle.arguments import unknown
 from reticle.browser import input
-from reticle.browser.cdp import Json, Session
+from reticle.browser.cdp import Json
 from reticle.browser.frame import Frame
+from reticle.browser.keys import key_name, modifier_bits, send_key
 from reticle.errors import StepError
 from reticle.model import Flag, Node
 from reticle.page.acts import Args, Move, Point, Prepared
@@ -18,24 +18,8 @@ from reticle.page.facts import Element
 if TYPE_CHECKING:
     from reticle.browser.live import LiveTab
 
-_MODIFIERS = {"Alt": 1, "Control": 2, "Meta": 4, "Shift": 8}
-_SPELLINGS = {
-    "ctrl": "Control", "cmd": "Meta", "command": "Meta", "option": "Alt", "esc": "Escape", "space": " ",
-    "return": "Enter",
-}  # fmt: skip
-_KEYS = input.KEY_CODES | {"Shift": 16, "Control": 17, "Alt": 18, "Meta": 91, "Insert": 45}
-_KEYS |= {f"F{number}": 111 + number for number in range(1, 13)}
 _TYPED_INTO = frozenset({"textbox", "searchbox", "spinbutton", "combobox"})
 _DRAG_MOVES = 6
-
-
-def key_name(given: str) -> str:
-    if len(given) == 1:
-        return given
-    known = {name.lower(): name for name in _KEYS} | _SPELLINGS
-    if given.lower() not in known:
-        raise unknown("key", given, [name for name in _KEYS if name != " "])
-    return known[given.lower()]
 
 
 def chord_of(args: Args) -> list[str]:
@@ -43,26 +27,6 @@ def chord_of(args: Args) -> list[str]:
     text = args.text or ""
     named = text.split("+") if len(text) > 1 and not text.endswith("+") else [text] * bool(text)
     return [key_name(each) for each in (*args.modifiers, *args.keys, *named)]
-
-
-def _bits(keys: list[str]) -> int:
-    return sum({_MODIFIERS.get(each, 0) for each in keys})
-
-
-def _key(session: Session, key: str, bits: int, *, down: bool) -> asyncio.Future[Json]:
-    text = "\r" if key == "Enter" else key if len(key) == 1 else ""
-    text = text if down and not bits & ~_MODIFIERS["Shift"] else ""
-    plain = len(key) == 1 and key.isascii() and key.isalnum()
-    code = f"{'Digit' if key.isdigit() else 'Key'}{key.upper()}" if plain else "Space" if key == " " else key
-    return session.send(
-        "Input.dispatchKeyEvent",
-        type="keyDown" if text else "rawKeyDown" if down else "keyUp",
-        key=key,
-        code=code if len(code) > 1 else "",
-        windowsVirtualKeyCode=ord(key.upper()) if plain else _KEYS.get(key, 0),
-        text=text,
-        modifiers=bits,
-    )
 
 
 def _mouse(at: input.Aim, kind: str, **more: object) -> asyncio.Future[Json]:
@@ -99,7 +63,7 @@ async def _aim(live: LiveTab, element: Element, at: Point | None = None) -> inpu
 
 async def click(live: LiveTab, move: Move, count: int = 1) -> Prepared:
     args, at = move.args, await _aim(live, move.subject, move.args.at)
-    bits = _bits(chord_of(args))
+    bits = modifier_bits(chord_of(args))
 
     async def run() -> None:
         done = _mouse(at, "mouseMoved", modifiers=bits)
@@ -178,8 +142,7 @@ async def type_text(live: LiveTab, move: Move, *, by_key: bool) -> Prepared:
         await _focus(live, move, to_end=True)
         for part in text if by_key else [text]:
             if by_key and part.isprintable():
-                _key(session, part, 0, down=True)
-                await _key(session, part, 0, down=False)
+                await input.press(session, part)
             else:
                 await session.send("Input.insertText", text=part)
 
@@ -204,11 +167,10 @@ async def press(live: LiveTab, move: Move) -> Prepared:
         if move.element and not await live.ask(move.element.ref, "takeFocus", False):
             raise StepError("it does not take the focus; leave the element out to press a key on the page")
         for index, key in enumerate(keys):
-            _key(session, key, _bits(keys[: index + 1]), down=True)
+            send_key(session, key, modifier_bits(keys[: index + 1]), down=True)
         await asyncio.sleep(move.args.hold_ms / 1000)
-        await asyncio.gather(
-            *(_key(session, keys[index], _bits(keys[:index]), down=False) for index in reversed(range(len(keys))))
-        )
+        for index in reversed(range(len(keys))):
+            await send_key(session, keys[index], modifier_bits(keys[:index]), down=False)
 
     return Prepared(run, presses)
 

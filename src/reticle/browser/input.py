@@ -5,16 +5,13 @@ from dataclasses import dataclass
 
 from reticle.browser.cdp import Json, Session
 from reticle.browser.frame import Frame
+from reticle.browser.keys import send_key
 from reticle.browser.tab import Tab
 from reticle.errors import StepError
 from reticle.model import Node
 
 # The browser's own pickers are out of the page's reach, so their values are set as a picker would.
 PICKED = frozenset({"select", "date", "time", "datetime-local", "month", "week", "color", "range"})
-KEY_CODES = {
-    "Backspace": 8, "Tab": 9, "Enter": 13, "Escape": 27, " ": 32, "PageUp": 33, "PageDown": 34, "End": 35,
-    "Home": 36, "ArrowLeft": 37, "ArrowUp": 38, "ArrowRight": 39, "ArrowDown": 40, "Delete": 46,
-}  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -61,16 +58,9 @@ async def click(at: Aim, *, count: int = 1, button: str = "left", park: bool = F
     await (move(session, -1, -1) if park else done)
 
 
-def _key(session: Session, kind: str, key: str, text: str = "") -> asyncio.Future[Json]:
-    code = KEY_CODES.get(key, ord(key.upper()[0]) if len(key) == 1 and key.isalnum() and key.isascii() else 0)
-    name = "Space" if key == " " else key if len(key) > 1 else ""
-    return session.send("Input.dispatchKeyEvent", type=kind, key=key, code=name, windowsVirtualKeyCode=code, text=text)
-
-
 async def press(session: Session, key: str) -> None:
-    text = "\r" if key == "Enter" else key if len(key) == 1 else ""
-    _key(session, "keyDown" if text else "rawKeyDown", key, text)
-    await _key(session, "keyUp", key)
+    send_key(session, key, down=True)
+    await send_key(session, key, down=False)
 
 
 async def fill(at: Aim, value: str) -> None:
@@ -85,9 +75,9 @@ async def fill(at: Aim, value: str) -> None:
         await press(frame.session, "Delete")
         return
     # One input event, between the key events of the last character, for pages that listen to keys.
-    await _key(frame.session, "rawKeyDown", value[-1])
+    await send_key(frame.session, value[-1], down=True, types=False)
     await frame.session.send("Input.insertText", text=value)
-    await _key(frame.session, "keyUp", value[-1])
+    await send_key(frame.session, value[-1], down=False)
 
 
 async def go_back(tab: Tab) -> None:

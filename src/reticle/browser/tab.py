@@ -69,12 +69,6 @@ class Tab:
             newWindow=True,
         )
         await self._opened.wait()
-        if not self.options.watched:
-            width, height = self.options.viewport
-            size = {"width": width, "height": height, "screenWidth": width, "screenHeight": height}
-            self.session.send(
-                "Emulation.setDeviceMetricsOverride", **size, deviceScaleFactor=1, mobile=False, dontSetVisibleSize=True
-            )
         # A navigation does not wait for the renderer to take in the commands before it.
         await self.session.send("Page.getFrameTree")
 
@@ -178,6 +172,12 @@ class Tab:
             flatten=True,
             filter=[{"type": "worker"}],
         )
+        if not self.options.watched:
+            width, height = self.options.viewport
+            size = {"width": width, "height": height, "screenWidth": width, "screenHeight": height}
+            session.send(
+                "Emulation.setDeviceMetricsOverride", **size, deviceScaleFactor=1, mobile=False, dontSetVisibleSize=True
+            )
         script = probe.source(self.options.entry)
         session.send("Page.addScriptToEvaluateOnNewDocument", source=script, runImmediately=True)
         if popup:

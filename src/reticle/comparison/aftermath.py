@@ -43,11 +43,10 @@ class Ledger:
 
     def parted(self, view: View, earlier: View | None) -> Finding | None:
         """The finding that has sent the builds to different pages, where everything differs."""
-        for each in filter(None, (earlier, view)):
-            causes = [self.cause(marks) for marks in each.marks.values()] if each.apart else []
-            if cause := self._first([cause for cause in causes if cause and cause.parts_builds]):
-                return cause
-        return None
+        if earlier and (cause := self.explanation(earlier.route_marks())):
+            return cause
+        causes = [self.cause(marks) for marks in view.marks.values()] if view.route_marks() else []
+        return self._first([cause for cause in causes if cause and cause.parts_builds])
 
     def consequence(self, view: View, earlier: View | None, spot: Spot) -> Finding | None:
         """The finding whose aftermath this may be: the builds already differed in this place before the step."""

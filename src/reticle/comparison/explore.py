@@ -49,13 +49,14 @@ class Exploration:
     ) -> None:
         self._new_lane, self._witness = new_lane, witness
         self._bench, self._builds, self._options, self._tally = bench, builds, options, tally
+        self._compares = len(builds) > 1
         self._signed_in = any(build.jar.signs_in for build in builds)
         self._harvest = Harvest(options.values)
         self._data = Data(options.reset)
         self._routes: dict[str, None] = {}
         # Their share of the budget. They fail by design, so only another build can judge them.
-        self._stale_links = min(options.max_sequences // 50, 5) * (len(builds) > 1)
-        if len(builds) == 1:
+        self._stale_links = min(options.max_sequences // 50, 5) if self._compares else 0
+        if not self._compares:
             self._data.sharing = Sharing.SEPARATE
         budget = options.max_sequences - self._stale_links
         self.planner = Planner(budget, self._harvest, self._data, signed_in=self._signed_in)
@@ -171,7 +172,7 @@ class Exploration:
             self._routes[turn.reference.route] = None
             self._tally.note_controls(turn)
             self._witness.visited(turn)
-            if turn.reference.snapshot.waiting_for or turn.reference.problem or len(self._builds) == 1:
+            if turn.reference.snapshot.waiting_for or turn.reference.problem or not self._compares:
                 continue
             if self._base and not (turn.before and turn.before.readings[BASE].problem):
                 base, _ = await self._base.review(lane, turn, permit)

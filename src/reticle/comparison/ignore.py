@@ -2,22 +2,24 @@
 
 import re
 from collections.abc import Iterable
+from typing import Any
 
 from reticle.comparison.reading import Lines, Reading
 from reticle.errors import UsageError
 from reticle.model import Exchange, Line, Node, Notice, Snapshot
 from reticle.page.calls import Endpoints
+from reticle.page.patterns import compiled
 from reticle.settings import Ignore
 
 IGNORED = "{ignored}"
 
 
-def _compiled(text: str) -> re.Pattern[str]:
+def _compiled(text: str) -> Any:
     expression = text[1:-1] if len(text) > 2 and text[0] == text[-1] == "/" else re.escape(text)
     try:
-        pattern = re.compile(expression, re.IGNORECASE)
-    except re.PatternError as error:
-        raise UsageError(f"{text} in ignore.text is not a regular expression: {error}.") from None
+        pattern = compiled(f"(?i){expression}")
+    except ValueError as error:
+        raise UsageError(f"{text} in ignore.text is not a regular expression that we take: {error}.") from None
     if pattern.fullmatch(""):
         raise UsageError(f"{text!r} in ignore.text matches empty text, and so every line.")
     return pattern

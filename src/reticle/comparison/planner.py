@@ -31,6 +31,7 @@ from reticle.page.guard import dangerous_word, signs_out
 from reticle.page.locate import generic
 
 _DEAREST = 4.5  # Nothing is worth more tries than this buys.
+_USUAL_BUDGET = 250  # A larger one buys more relatives.
 _LEVEL_COST = 0.06
 _TRAVEL_COST = 0.15  # Of each step that must be replayed just to try a kind again.
 _LONGEST_WALK = 36
@@ -118,7 +119,8 @@ class Planner:
     def _cost(self, kind: _Kind) -> float:
         move, stage = kind.sample, self._stage_of(kind.sample)
         cost = move.cost + kind.level * _LEVEL_COST + kind.tries * (_STATE_PRICE if kind.awaited else kind.price)
-        cost += self._families[move.family] * move.kinship + 2.5 * (move.unless_entered in self._entered)
+        relatives = self._families[move.family] * min(1, _USUAL_BUDGET / max(self.budget, 1))
+        cost += relatives * move.kinship + 2.5 * (move.unless_entered in self._entered)
         if stage is Stage.READ:
             return cost
         if stage > self._stage or kind.tries > (2 if stage is Stage.WRITE else stage is Stage.DESTROY):

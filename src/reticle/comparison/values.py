@@ -12,6 +12,7 @@ from typing import NamedTuple
 from rstr.xeger import Xeger
 
 from reticle.model import Node
+from reticle.page.patterns import compiled
 
 PROMPT_ANSWER = "alpha"
 _PASSWORD = "Made-up-Pass-7!"
@@ -94,8 +95,8 @@ def _spelled(number: float) -> str:
 @cache
 def _matching(text: str, pattern: str) -> str:
     try:
-        return text if re.fullmatch(pattern, text) else str(Xeger(random.Random(text)).xeger(pattern))
-    except re.error, KeyError, ValueError:  # JavaScript has syntax that Python lacks.
+        return text if compiled(pattern).fullmatch(text) else str(Xeger(random.Random(text)).xeger(pattern))
+    except re.error, KeyError, ValueError:  # JavaScript has syntax that RE2 and Python lack.
         return text
 
 

@@ -32,10 +32,10 @@ class View:
     def tag(self, spot: Spot) -> Tag | None:
         return next(iter(self.marks[spot]))[0]
 
-    @property
-    def apart(self) -> bool:
-        """The builds are on different pages."""
-        return any(is_route(line) for spot in self.marks for line in self.pair.lines(spot)[0])
+    def route_marks(self) -> Marks:
+        """Empty while the builds are on the same page."""
+        spots = [spot for spot in self.marks if any(map(is_route, self.pair.lines(spot)[0]))]
+        return self.all_marks(spots) if spots else set()
 
 
 class Viewer:

@@ -34,6 +34,11 @@ const unpainted = new CSSStyleSheet();
 function skipPainting() {
   unpainted.replaceSync(":root { opacity: 0 !important; caret-color: transparent; }");
   document.adoptedStyleSheets = [unpainted];
+  // Its real window is tiny, and the browser emulates only the inside.
+  for (const side of ["Width", "Height"]) {
+    const inner = Object.getOwnPropertyDescriptor(window, `inner${side}`)?.get;
+    Object.defineProperty(window, `outer${side}`, { get: inner });
+  }
 }
 
 export const probe = {

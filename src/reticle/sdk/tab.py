@@ -8,7 +8,7 @@ from urllib.parse import urljoin
 
 from reticle.browser.cdp import Json
 from reticle.browser.live import LiveTab
-from reticle.errors import PageError, Refusal
+from reticle.errors import Guarded, PageError, Refusal
 from reticle.page.acts import Move, Prepared
 from reticle.page.facts import PageText
 from reticle.page.guard import guarded_word
@@ -116,10 +116,7 @@ class ConnectedTab(LiveTab):
         for node in prepared.presses if self.ticket else ():
             self._check_scope(node.detail.href or "")
             if word := guarded_word(node):
-                raise Refusal(
-                    f"potentially destructive action blocked: it involves '{word}'",
-                    "Nothing overrides the guard in a production tab. Ask a person to do it.",
-                )
+                raise Guarded("it", word, "Nothing overrides the guard in a production tab. Ask a person to do it.")
 
         async def run() -> None:
             accept = args.dialog == "accept" or (args.dialog is None and args.prompt_text is not None)

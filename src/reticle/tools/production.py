@@ -8,7 +8,7 @@ import msgspec
 from reticle.browser.browser import Browser
 from reticle.browser.storage import StorageState
 from reticle.comparison.login import secrets_of
-from reticle.errors import BrowserError, PageError, Refusal
+from reticle.errors import BrowserError, PageError, Refusal, Unreachable
 from reticle.page.hosts import origin_of
 from reticle.sdk.tickets import Scope
 from reticle.tools.sessions import Session, Sessions
@@ -42,7 +42,7 @@ async def _visit(
     seed = _SEED % msgspec.json.encode(state.web_storage()).decode()
     seeding = await page.send("Page.addScriptToEvaluateOnNewDocument", source=seed)
     if error := (await page.send("Page.navigate", url=url)).get("errorText"):
-        raise Refusal(f"cannot open {origin_of(url)}: {error}", "Is the app running at that address?")
+        raise Unreachable(origin_of(url), str(error))
     await arrival
     page.send("Page.removeScriptToEvaluateOnNewDocument", **seeding)
 

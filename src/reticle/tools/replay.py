@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from reticle.arguments import parse
 from reticle.caller import caller
-from reticle.errors import PageError, Refusal, TabLost
+from reticle.errors import Guarded, PageError, Refusal, TabLost, Unreachable
 from reticle.flows import secrets
 from reticle.flows.flow import TIMEOUT_MS, Anchor, Flow, FlowStep, look_back
 from reticle.page.facts import route_of
@@ -45,6 +45,7 @@ class Terms:
 
     project: Path
     hosts: Hosts
+    reset: str | None
     confirm_dangerous: bool = False
     timeout_ms: int = TIMEOUT_MS
 
@@ -139,7 +140,7 @@ class Replay:
         if isinstance(error, TabLost) or self._session.tab.lost:
             return "unverifiable", "unknown", failure
         if not isinstance(error, _Drift):
-            return "error", "unknown" if str(error).startswith("cannot open") else "no", failure
+            return "error", "unknown" if isinstance(error, Unreachable) else "no", failure
         try:
             near = await nearest_control(self._session.tab, error.anchor)
         except Refusal, PageError:
@@ -202,9 +203,9 @@ class Replay:
                 target, destination = await self._find(step.anchor), await self._find(step.to)
                 aimed = dataclasses.replace(gesture, target=target, destination=destination, args=args)
                 return await perform(session, aimed, continued=self._uncovered, patient=False)
+            except Guarded as error:
+                raise Refusal(str(error), "If that is meant, replay with confirmDangerous.") from None
             except Refusal as error:
-                if str(error).startswith("potentially destructive"):
-                    raise Refusal(str(error), "If that is meant, replay with confirmDangerous.") from None
                 if hopeless or isinstance(error, TabLost) or session.tab.timeline.act != act:
                     raise
             idle, pending = await settle(session, 0)

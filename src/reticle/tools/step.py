@@ -7,7 +7,7 @@ from pathlib import Path
 
 from reticle.arguments import parse, renamed, unknown
 from reticle.browser.gestures import chord_of
-from reticle.errors import PageError, Refusal, StepError
+from reticle.errors import Guarded, PageError, Refusal, StepError
 from reticle.page.acts import ANY_GESTURE_TAKES, GESTURES, Args, Move, Prepared
 from reticle.page.facts import REF, Element, Locator, parse_locator, states_of
 from reticle.page.guard import dangerous_word, guarded_word
@@ -142,11 +142,8 @@ async def _prepare(session: Session, step: Step) -> tuple[Move, Prepared]:
         raise Missing(_cannot(session, step, element, error), "Nothing was sent. Look at the page again.") from None
     for node in [] if step.consents else prepared.presses:
         if word := guarded_word(node):
-            raise Refusal(
-                f"potentially destructive action blocked: {node.role} {quoted(cut(session.redact(node.name), 60))} "
-                f"involves '{word}'",
-                "If that is meant, repeat the call with args.confirmDangerous: true.",
-            )
+            named = f"{node.role} {quoted(cut(session.redact(node.name), 60))}"
+            raise Guarded(named, word, "If that is meant, repeat the call with args.confirmDangerous: true.")
     return move, prepared
 
 

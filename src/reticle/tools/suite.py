@@ -37,7 +37,8 @@ def load_checked(store: Store, name: str) -> Flow:
 
 def terms_for(context: Context, *, confirm_dangerous: bool = False, timeout_ms: int = Terms.timeout_ms) -> Terms:
     saved = settings.load(context.project)[1]
-    return Terms(context.project, Hosts(saved.allow_writes, saved.disposable), confirm_dangerous, timeout_ms)
+    hosts = Hosts(saved.allow_writes, saved.disposable)
+    return Terms(context.project, hosts, saved.reset, confirm_dangerous, timeout_ms)
 
 
 def _origin_for(flow: Flow, url: str | None, sessions: Sessions, id: str | None) -> str:
@@ -110,7 +111,7 @@ class Suite:
         # A client that holds a lease might otherwise queue behind itself.
         if queues := not any(each.leased for each in sessions.own.values()):
             await slots.take_within(_QUEUE_MS)
-        seat, data = Seat(sessions), Data(settings.load(self._context.project)[1].reset)
+        seat, data = Seat(sessions), Data(self._terms.reset)
         readers, waiting = deque(each for each in jobs if not each.flow.alone), set[asyncio.Task[None]]()
         try:
             async with asyncio.TaskGroup() as helpers:

@@ -8,7 +8,7 @@ from urllib.parse import urljoin
 
 from msgspec import Struct
 
-from reticle.errors import PageError, Refusal
+from reticle.errors import PageError, Refusal, Unreachable
 from reticle.page.hosts import parse_url
 from reticle.page.outline import cut
 from reticle.tools.look import status_of
@@ -74,13 +74,14 @@ async def load(session: Session, url: str, *, reload: bool = False, hard: bool =
     timeline.add("navigate", {"url": url})
     reload &= timeline.url.startswith("http")
     if error := await tab.navigate(None if reload else url, hard=hard, timeout_s=max(timeout_ms, 100) / 1000):
-        advice = "Give a longer timeout_ms." if error.startswith("no answer") else "Is the app running at that address?"
-        raise Refusal(f"cannot open {url}: {error}", advice)
+        if error.startswith("no answer"):
+            raise Unreachable(url, error, "Give a longer timeout_ms.")
+        raise Unreachable(url, error)
     _, pending = await settle(session, max(0, since + timeout_ms - timeline.now()))
     documents = [each for each in timeline.calls if each.t >= since and each.exchange.kind == "Document"]
     own = [each.exchange for each in documents if each.exchange.frame == documents[0].exchange.frame]
     if own and own[-1].error not in ("", "canceled") and not own[-1].status:
-        raise Refusal(f"cannot open {url}: {own[-1].error}", "Is the app running at that address?")
+        raise Unreachable(url, own[-1].error)
     status = own[-1].status if own and own[-1].status >= 400 else None
     if session.recording:
         session.recording.opened(session, None if reload else url, status)

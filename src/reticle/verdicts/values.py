@@ -7,13 +7,12 @@ import re
 from typing import Any, Literal
 
 from msgspec import Struct
-lazy import re2  # type: ignore[import-untyped]
 
 from reticle.arguments import unknown
 from reticle.errors import Refusal
+from reticle.page.patterns import compiled
 
 MISSING: Any = object()
-MAX_PATTERN_STEPS = 3000
 _ORDER = {"$gt": operator.gt, "$gte": operator.ge, "$lt": operator.lt, "$lte": operator.le}
 _OPERATORS = (*_ORDER, "$contains", "$length")
 _NUMBER = re.compile(r"([-\u2212]?)[$€£¥]?(\d(?:[\d.,]|[\u00a0\u202f' ](?=\d{3}\b))*|\.\d+)")
@@ -101,20 +100,6 @@ def near(left: float, right: float, tolerance: float) -> bool:
     return math.isclose(left, right, rel_tol=1e-12, abs_tol=tolerance + 1e-9)
 
 
-def _compiled(pattern: str) -> Any:
-    """RE2 takes time in proportion to the text and the program, so no pattern can stall the server."""
-    options = re2.Options()
-    options.log_errors = False
-    try:
-        compiled = re2.compile(pattern, options)
-    except re2.error as error:
-        why = error.args[0].decode(errors="replace")[:200]
-        raise ValueError(f"the pattern is not RE2, which has no lookaround or backreferences: {why}") from None
-    if compiled.programsize > MAX_PATTERN_STEPS:
-        raise ValueError(f"the pattern compiles to more than {MAX_PATTERN_STEPS} steps; use smaller repeat counts")
-    return compiled
-
-
 class By(Struct, frozen=True, forbid_unknown_fields=True):
     value: float
     op: Literal["equals", "at-least", "at-most"] = "equals"
@@ -145,7 +130,7 @@ class Property(Struct, frozen=True, omit_defaults=True, rename={"is_": "is"}):
             if value is not None and not (name == "by" and self.property.endswith("creased")):
                 raise ValueError(f"{self.property} takes no '{name}'")
         if self.pattern is not None:
-            _compiled(self.pattern)
+            compiled(self.pattern)
 
     def needs_before(self) -> bool:
         return self.property in ("changed", "unchanged", "increased", "decreased")
@@ -162,7 +147,7 @@ class Property(Struct, frozen=True, omit_defaults=True, rename={"is_": "is"}):
             case "oneOf":
                 return any(same(value, each) for each in self.values or ())
             case "matchesPattern":
-                return isinstance(value, str) and _compiled(self.pattern or "").search(value) is not None
+                return isinstance(value, str) and compiled(self.pattern or "").search(value) is not None
             case "type":
                 return type(value) in _TYPES.get(self.is_ or "", (type(None),))
             case "changed" | "unchanged":
