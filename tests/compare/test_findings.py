@@ -99,11 +99,15 @@ RECEIPT = page(
 )
 ROWS = [f"""<li>{name} <button onclick="say('{name} it is')">Choose</button></li>""" for name in ("Oak", "Ash", "Elm")]
 REORDERED = page(f"<ul>[-{''.join(ROWS)}-]{{+{''.join(reversed(ROWS))}+}}</ul>")
+UNLINKED = {"/": page('<a href="/oak">Oak</a> <a href="/ash">Ash</a>')} | {
+    f"/{name}": page(f'[-<a href="/{name}/print">Print</a>-]', title=name) for name in ("oak", "ash")
+}
+ONE_FAULT = {"notes": NOTES, "preset": PRESET, "receipt": RECEIPT, "reordered": REORDERED, "unlinked": UNLINKED}
 
 
-@pytest.mark.parametrize("app", [NOTES, PRESET, RECEIPT, REORDERED], ids=["notes", "preset", "receipt", "reordered"])
-def test_what_follows_from_a_fault_is_no_second_finding(builds, app):
-    assert len(builds(app).compare().differences) == 1
+@pytest.mark.parametrize("name", ONE_FAULT)
+def test_what_follows_from_a_fault_is_no_second_finding(builds, name):
+    assert len(builds(ONE_FAULT[name]).compare().differences) == 1
 
 
 def test_fault_beside_a_field_that_differs_is_a_finding_of_its_own(builds):

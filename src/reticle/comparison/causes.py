@@ -61,12 +61,16 @@ class Signer:
         sides = tuple(tuple(self._plain(each.key) for each in side) for side in (ours, theirs))
         worded = re.search(r"[^\W\d]{2}", self._plain(line.key))
         marks: set[object] = {(sides, None if worded else line.slot)}
+        if worded:  # What was typed may be a part of any word, and a link that is gone has many addresses.
+            keys = [[each.key for each in side] for side in (ours, theirs)]
+            shown = keys if isinstance(spot, Edit) else [[key.partition('" -> ')[0] for key in side] for side in keys]
+            marks.add((tuple(tuple(map(masked, side)) for side in shown), None))
         if isinstance(spot, Edit):
             changed = tuple(map(masked, self._pair.words(spot)))
             if spot.section is Section.EFFECTS:  # The same change to the same request, whatever else it carries.
                 head = masked(" ".join(line.key.split()[:2]))
-                keys = re.findall(r'"([^"]+)": ', "".join(words(line.key)[: spot.our_words.start]))
-                marks.add((head, masked(keys[-1]) if keys else changed))
+                fields = re.findall(r'"([^"]+)": ', "".join(words(line.key)[: spot.our_words.start]))
+                marks.add((head, masked(fields[-1]) if fields else changed))
             elif self._rows[line.slot] > 2 or changed[0] != changed[1]:
                 marks.add((line.slot, changed))
         elif spot.section is Section.PAGE and self._rows[line.slot] > 1:
