@@ -22,13 +22,14 @@ from bench import apps
 from bench.corpus.corpus import CorpusError
 from bench.report import Report
 from bench.runner import Runner
-from bench.suites import doors, faults, kills, limits, mutants, names, reports, scale, speed, steady
+from bench.suites import doors, faults, kills, limits, mutants, names, pages, reports, scale, speed, steady
 
 # In running order: speed prints what faults found.
 SUITES: dict[str, Callable[[Runner, argparse.Namespace], Report]] = {
     "faults": lambda runner, _: faults.run(runner),
     "steady": lambda runner, args: steady.run(runner, args.repeats),
     "speed": lambda runner, _: speed.run(runner),
+    "pages": lambda runner, _: pages.run(runner),
     "scale": lambda runner, _: scale.run(runner),
     "doors": lambda runner, _: doors.run(runner),
     "limits": lambda runner, _: limits.run(runner),

@@ -150,3 +150,17 @@ def test_reset_restores_the_data_between_writing_sequences(builds, tmp_path):
 
 def test_reset_that_fails_is_not_a_pass(builds):
     assert_invalid(builds(API | {"/": notes_page()}).compare(reset="false"), "reset")
+
+
+def test_page_that_a_write_changes_is_looked_at_again(builds):
+    def remove(request):
+        request.state.setdefault("log", []).append("Removed [-the draft-]{+undefined+}")
+        return {}
+
+    home = page("""<a href="/log">Log</a><button onclick="fetch('/api/draft', {method: 'DELETE'})">Remove</button>""")
+    app = {
+        "/": home,
+        "/log": lambda request: page("".join(request.state.get("log", [])[:1])),
+        "DELETE /api/draft": remove,
+    }
+    assert_found(builds(app).compare(), "undefined")

@@ -54,16 +54,16 @@ class Exploration:
         self._harvest = Harvest(options.values)
         self._data = Data(options.reset)
         self._routes: dict[str, None] = {}
-        # Their share of the budget. They fail by design, so only another build can judge them.
-        self._stale_links = min(options.max_sequences // 50, 5) if self._compares else 0
+        # The share of the budget for stale links, and for views after writes. Only another build can judge those.
+        self._reserve = min(options.max_sequences // 50, 5) if self._compares else 0
         if not self._compares:
             self._data.sharing = Sharing.SEPARATE
-        budget = options.max_sequences - self._stale_links
+        budget = options.max_sequences - 2 * self._reserve
         self.planner = Planner(budget, self._harvest, self._data, signed_in=self._signed_in)
         self._base = Examiner(BASE, self._data, Witness()) if len(builds) > BASE else None
         self.examiner = Examiner(CANDIDATE, self._data, witness, self._base)
         self._deadline = time.monotonic() + (options.max_seconds or float("inf"))
-        self.out_of_time = self.failed_fast = False
+        self.out_of_time = self.failed_fast = self._revisited = False
 
     async def run(self) -> AsyncGenerator[None]:
         """Yields after each sequence."""
@@ -83,6 +83,8 @@ class Exploration:
                     if not (job := self.planner.next(idle[0].screen, alone=not running)):
                         break
                     walker = idle.popleft()
+                    if job.stage >= Stage.ACCOUNT:  # It may end the login.
+                        await self._revisit(walker.lane)
                     running.append((walker, job, asyncio.create_task(self._drive(walker, job))))
                 if not running:
                     break
@@ -94,10 +96,19 @@ class Exploration:
             for _, _, task in running:
                 task.cancel()
             await asyncio.gather(*(task for _, _, task in running), return_exceptions=True)
+        await self._revisit(first.lane)
         await self._data.restore()
-        for path in stale_paths(list(self._routes))[: 0 if self.out_of_time or self.failed_fast else self._stale_links]:
+        for path in stale_paths(list(self._routes))[: 0 if self.out_of_time or self.failed_fast else self._reserve]:
             await self._examine(first.lane, [await first.lane.load(Step(Gesture.OPEN, value=path))], Permit.NONE)
             yield
+
+    async def _revisit(self, lane: Lane) -> None:
+        """Once, look at what the writes have done to other pages, such as a log or a summary."""
+        if self._revisited or self._data.diverged or self.out_of_time or self.failed_fast:
+            return
+        self._revisited = True
+        for steps in self.planner.views()[: self._reserve] if self.examiner.noise.equivalence.written else ():
+            await self._examine(lane, (await lane.run(steps, Permit.NONE)).history, Permit.NONE)
 
     async def _enter(self, walker: _Walker, opening: Step | None) -> None:
         lane = walker.lane

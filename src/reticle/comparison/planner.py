@@ -72,8 +72,9 @@ class _Kind:
     instances: set[int] = field(default_factory=set)
     offers: list[tuple[Screen, Move]] = field(default_factory=list)
     nearest: tuple[Screen, Move] | None = None
-    leads_to: Screen | None = None  # For a link, where it went.
+    leads_to: Screen | None = None  # The controls that it led to or opened.
     leads_back: bool = False  # It closed what the move before it had opened.
+    opened_at: int = 0  # For a link or a tab, how much of the budget was spent when it last showed its page.
 
     def news(self, screen: Screen, move: Move) -> int:
         """How much trying it there would add."""
@@ -110,6 +111,12 @@ class Planner:
 
     def untried(self) -> list[Move]:
         return [kind.sample for kind in self._kinds.values() if not kind.tries]
+
+    def views(self) -> list[Steps]:
+        """The start page's links and tabs that lead somewhere, beginning with the one that was opened longest ago."""
+        kinds = sorted((each for each in self._kinds.values() if each.opened_at), key=lambda each: each.opened_at)
+        nearest = (each.nearest for each in kinds if each.nearest)
+        return [screen.steps + move.steps for screen, move in nearest if not screen.weight]
 
     # Choosing.
 
@@ -291,6 +298,8 @@ class Planner:
             self._entered.add(job.move.trigger)
         if screen and len(job.move.steps) == 1 and not turn.writes.sent and kind.tries == 1:
             _note_way(kind, job.screen, screen, turn)
+        if turn.node and turn.node.role in ("link", "tab") and not self._stage_of(job.move) and changed(turn):
+            kind.opened_at = self.spent * (job.move.kind[0] is Gesture.CLICK)
         if turn.reference.status:
             kind.price = _LOAD_PRICE
         elif not changed(turn):

@@ -151,7 +151,8 @@ def variations(field: Node, occasion: str, harvested: list[str], shown: list[tup
     elif shape == "number":
         yield Value("zero", "0", 0.4)
         yield Value("one", "1", 0.6)
-        yield Value("fraction", "2.5", 0.9)
+        step = _number(rules.get("step")) or 0  # Odd cents show how a total is rounded.
+        yield Value("fraction", _spelled(round(step * 7, 6)) if 0.01 < step < 1 else "2.37", 0.6)
         yield Value("large", "1234", 0.8)
     for name, beyond in (("min", -1), ("max", 1)):
         if rules.get(name):

@@ -68,7 +68,8 @@ function wantsFrame() {
   advanceAnimations();
   const changed = progress.rendered !== activity.mutations;
   progress.rendered = activity.mutations;
-  const wanted = activity.needsFrame || (changed && activity.observes);
+  // What has moved under a resting pointer is hovered from the next frame on.
+  const wanted = activity.needsFrame || (changed && (activity.observes || document.documentElement?.matches(":hover")));
   activity.needsFrame = false;
   return wanted && ++progress.frames <= MOST_FRAMES;
 }
