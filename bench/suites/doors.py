@@ -35,7 +35,7 @@ def _in_python() -> Iterator[Call]:
 
 def _command(name: str, arguments: dict[str, Any]) -> dict[str, Any]:
     if arguments.get("action") == "compare":
-        words = ["compare", arguments["reference"], arguments["candidate"], f"--max-sequences={SEQUENCES}", "--json"]
+        words = ["compare", arguments["reference"], arguments["candidate"], "--json"]
     else:
         words = ["run", name, "--args", json.dumps(arguments)]
     return json.loads(subprocess.run([*RETICLE, *words], capture_output=True, check=True).stdout)
@@ -65,11 +65,12 @@ def run(runner: Runner) -> Report:
         "MCP": over_mcp,
         "CLI with the daemon": lambda: _with_a_daemon(f"{runner.folder}/home"),
     }
+    (runner.folder / ".reticle.json").write_text(json.dumps({"maxSequences": SEQUENCES}))
     times = defaultdict[str, dict[str, list[float]]](lambda: defaultdict(list))
     for size, rows in SIZES.items():
         with chdir(runner.folder), site(rows).serve(None) as reference, site(rows).serve(None) as candidate:
             urls = {"reference": reference.url, "candidate": candidate.url}
-            compare = ("reticle_verify", {"action": "compare", **urls, "maxSequences": SEQUENCES})
+            compare = ("reticle_verify", {"action": "compare", **urls})
             calls = [
                 ("Navigate", "reticle_navigate", {"url": reference.url}, {}),
                 ("Look", "reticle_look", {}, {}),

@@ -164,3 +164,17 @@ def test_page_that_a_write_changes_is_looked_at_again(builds):
         "DELETE /api/draft": remove,
     }
     assert_found(builds(app).compare(), "undefined")
+
+
+def test_stray_read_after_a_write_that_cannot_be_repeated_is_no_difference(builds):
+    def claim(request):
+        return Response({}, 201 if request.state.setdefault("claim", request) is request else 409)
+
+    app = page(
+        """<button onclick="post('/api/claim').then(({ok}) => $('#more').hidden = !ok)">Claim</button>
+        <button id="more" hidden onclick="{+get('/api/news')+}">More</button>"""
+    )
+    pair = builds({"/": app, "POST /api/claim": claim, "/api/news": {}})
+    result = pair.compare()
+    assert result.verdict == "same"
+    assert result.unstable >= len(pair.candidate.received("/api/news")[:1])
