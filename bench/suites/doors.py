@@ -37,7 +37,7 @@ def _command(name: str, arguments: dict[str, Any]) -> dict[str, Any]:
     if arguments.get("action") == "compare":
         words = ["compare", arguments["reference"], arguments["candidate"], "--json"]
     else:
-        words = ["run", name, "--args", json.dumps(arguments)]
+        words = ["run", name, "--args", json.dumps(arguments), "--json"]
     return json.loads(subprocess.run([*RETICLE, *words], capture_output=True, check=True).stdout)
 
 

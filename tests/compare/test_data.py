@@ -166,15 +166,20 @@ def test_page_that_a_write_changes_is_looked_at_again(builds):
     assert_found(builds(app).compare(), "undefined")
 
 
-def test_stray_read_after_a_write_that_cannot_be_repeated_is_no_difference(builds):
+@pytest.mark.parametrize(("read", "verdict"), [("news", "same"), ("offers", "different")])
+def test_read_after_a_write_that_cannot_be_repeated_stands_only_if_it_is_new(builds, read, verdict):
     def claim(request):
-        return Response({}, 201 if request.state.setdefault("claim", request) is request else 409)
+        first = sum(each.path == "/api/claim" for each in request.site.writes) <= 1
+        return Response({}, 201 if first else 409)
 
-    app = page(
-        """<button onclick="post('/api/claim').then(({ok}) => $('#more').hidden = !ok)">Claim</button>
-        <button id="more" hidden onclick="{+get('/api/news')+}">More</button>"""
-    )
-    pair = builds({"/": app, "POST /api/claim": claim, "/api/news": {}})
+    def home(request):
+        return page(
+            f"""<button onclick="post('/api/likes')">Like</button><p>{len(request.site.writes)} writes</p>
+            <button onclick="post('/api/claim').then(({{ok}}) => $('#more').hidden = !ok)">Claim</button>
+            <button id="more" hidden onclick="{{+get('/api/{read}')+}}">More</button>""",
+            "get('/api/news');",
+        )
+
+    pair = builds({"/": home, "POST /api/claim": claim, "POST /api/likes": {}, "/api/news": {}, "/api/offers": {}})
     result = pair.compare()
-    assert result.verdict == "same"
-    assert result.unstable >= len(pair.candidate.received("/api/news")[:1])
+    assert (result.verdict, bool(result.unstable)) == (verdict, verdict == "same")

@@ -33,7 +33,7 @@ async def confirm(viewer: Viewer, lane: Lane, view: View, spots: list[Spot], per
     for spot, ruling in rulings.items():
         if ruling is Ruling.OPEN:
             stands = writes and stands_alone(view.pair, spot, by_change=by_change) and len(rounds.pairs) == 1
-            stands &= spot not in passing and not _later_read(view, spot)
+            stands &= spot not in passing and not _stray_read(viewer, view, spot)
             ours, theirs = rounds.series(spot)
             stands |= writes and len(rounds.pairs) > 1 and all(a != b for a, b in zip(ours, theirs, strict=True))
             rulings[spot] = Ruling.INTERMITTENT if stands else Ruling.UNSTABLE
@@ -55,10 +55,10 @@ async def _passing(viewer: Viewer, lane: Lane, view: View, permit: Permit) -> se
     return {spot for spot in shown if not view.slots(spot) & slots}
 
 
-def _later_read(view: View, spot: Spot) -> bool:
-    """Only one build made a read, which succeeded, in a step after the write. Renders race to make such reads."""
-    lines = [line.key for side in view.pair.lines(spot) for line in side]
-    return isinstance(spot, Extra) and not view.turn.writes.sent and bool(re.fullmatch(r"GET \S+ [23]\d\d", lines[0]))
+def _stray_read(viewer: Viewer, view: View, spot: Spot) -> bool:
+    """In a step after the write, one build made a read that both have made elsewhere. Renders race to make those."""
+    keys = [line.key for side in view.pair.lines(spot) for line in side]
+    return isinstance(spot, Extra) and not view.turn.writes.sent and keys[0] in viewer.common_reads
 
 
 def _polls_differ(view: View) -> bool:
