@@ -115,8 +115,15 @@ class Recorder(Journal):
         self.add("net.request", {"method": exchange.method, "url": exchange.url, "status": exchange.status})
         if exchange.status in (204, 205):
             call.response = ""
+        elif "body" in event:  # From the SDK.
+            call.response = event["body"]
+            self._kept(event["body"])
         elif session and exchange.status:
             self._read(call, session.send("Network.getResponseBody", requestId=event["requestId"]))
+
+    def _kept(self, body: str) -> None:
+        self._note(body)
+        self.timeline.keep(len(body))
 
     def _read(self, call: Call, reply: asyncio.Future[Json]) -> None:
         def arrived(_: object) -> None:
@@ -130,12 +137,11 @@ class Recorder(Journal):
                 body = b64decode(body).decode(errors="replace")
             if "postData" in result:
                 call.exchange.body = body
-            elif call.exchange.error and isinstance(parse_body(body, ""), str):
-                return  # Only JSON shows that it arrived whole before the request was cut off.
-            else:
+                self._kept(body)
+            # Only JSON shows that it arrived whole before the request was cut off.
+            elif not (call.exchange.error and isinstance(parse_body(body, ""), str)):
                 call.response = body
-            self._note(body)
-            self.timeline.keep(len(body))
+                self._kept(body)
 
         self.reading += 1
         reply.add_done_callback(arrived)

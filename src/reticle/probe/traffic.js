@@ -10,7 +10,7 @@ const ASSET_TYPES = /** @type {Record<string, string>} */ ({ script: "Script", i
 const rawFetch = fetch.bind(window);
 
 let requestCount = 0;
-/** Bodies that the daemon is about to ask for, by the command and the request. @type {Map<string, unknown>} */
+/** Sent bodies that the daemon is about to ask for, by their request. @type {Map<string, unknown>} */
 const unasked = new Map();
 /** @type {{id: string, url: string}[]} */
 const openBeacons = [];
@@ -48,7 +48,7 @@ export function requestBegan(type, method, address, body = null, headers = {}, r
   const url = URL.parse(String(address), document.baseURI)?.href.split("#")[0] ?? "";
   const [text, kind] = wire.capture && isHeard() ? sentAs(body) : ["", ""];
   const later = typeof text !== "string";
-  if (later) keepBody(`sent ${requestId}`, text.catch(() => ""));
+  if (later) keepBody(requestId, text.catch(() => ""));
   const postDataEntries = later ? [] : [{ bytes: new TextEncoder().encode(text).toBase64() }];
   // Other headers may hold credentials, and nothing reads them.
   const told = Object.entries({ "content-type": kind, ...headers }).filter(([name]) => /^content-type$|prefetch|purpose$/i.test(name));
@@ -62,10 +62,9 @@ function requestAnswered(requestId, status, type) {
   emit("Network.responseReceived", { requestId, response: { status, mimeType: type?.split(";")[0] ?? "" } });
 }
 
-/** @param {string} requestId @param {string} [body] */
+/** The body goes along, because the page may leave before it could be asked. @param {string} requestId @param {string} [body] */
 function requestEnded(requestId, body) {
-  if (body !== undefined) keepBody(`got ${requestId}`, body);
-  emit("Network.loadingFinished", { requestId });
+  emit("Network.loadingFinished", { requestId, body: wire.capture ? body : undefined });
 }
 
 /** @param {string} requestId @param {boolean} canceled */
@@ -182,8 +181,8 @@ export function overhearRequests() {
   });
   new PerformanceObserver((list) => list.getEntries().forEach(timed)).observe({ type: "resource", buffered: true });
   Object.assign(commands, {
-    "Network.getRequestPostData": async (/** @type {any} */ { requestId }) => ({ postData: await handOver(`sent ${requestId}`) }),
-    "Network.getResponseBody": async (/** @type {any} */ { requestId }) => ({ body: await handOver(`got ${requestId}`) }),
+    "Network.getRequestPostData": async (/** @type {any} */ { requestId }) => ({ postData: await handOver(requestId) }),
+    "Network.getResponseBody": () => Promise.reject(new Error("the body was not kept")),
     async "Reticle.load"(/** @type {any} */ { url }) {
       const response = await rawFetch(url, { cache: "no-store" });
       return { text: response.ok ? await response.text() : null };
