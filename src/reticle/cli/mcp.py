@@ -60,7 +60,14 @@ async def _serve_and_exit(tools: Toolbox | Link) -> None:
     os._exit(code)
 
 
+def _unless_client_died(unraisable: sys.UnraisableHookArgs) -> None:
+    """The SDK's writer flushes once more when it is collected."""
+    if not isinstance(unraisable.exc_value, BrokenPipeError):
+        sys.__unraisablehook__(unraisable)
+
+
 def run(parsed: argparse.Namespace) -> int:
+    sys.unraisablehook = _unless_client_died
     gc.set_threshold(100_000)  # Importing the SDK makes many objects and no garbage. This saves a tenth of it.
     if parsed.reference:
         print(reference(TOOLS, OLD_NAMES), end="")
