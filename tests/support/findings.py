@@ -38,7 +38,7 @@ def assert_found(result: reticle.Result, *shows: str) -> None:
 
 def assert_same(result: reticle.Result) -> None:
     """The builds agree, and that was earned by operating them."""
-    assert (result.verdict, result.exit_code) == ("same", 0), result
+    assert (result.verdict, result.exit_code) == ("same", 0), result.reason or result.differences
     assert not result.differences, result
     assert result.compared > 0, result
     assert result.controls.exercised > 0, result

@@ -106,7 +106,9 @@ class Equivalence:
         elif not any(re.fullmatch(each, ours) and re.fullmatch(each, theirs) for each in (_STAMP, _CLOCK)):
             return False
         uneven = (a - b) % (300 if a % 60 else 60) != 0
-        earliest_s = self._started - (_RECENT_S if uneven else 600)
+        # A written ":00" may be a planned time, but within the last hour it is as likely as any other second.
+        to_the_second = (a - b) % 300 != 0 and all(re.match(r".{11}\d\d:\d\d:", each) for each in (ours, theirs))
+        earliest_s = self._started - (_RECENT_S if uneven or to_the_second else 600)
         zones = (0, time.localtime().tm_gmtoff)
         if a > 86400:
             recent = any(all(earliest_s <= each - zone <= latest_s for each in (a, b)) for zone in zones)
