@@ -87,6 +87,12 @@ class Step(Struct, frozen=True, omit_defaults=True, cache_hash=True):
     value: str = ""  # The text, option, key, file name or path.
     decline: bool = False  # Answer `confirm` and `prompt` with Cancel.
     hurry: bool = False  # Go on before what the step showed has timed out.
+    offline: bool = False  # Its writes fail, as if the connection were lost.
+
+    @property
+    def hurry_ms(self) -> int:
+        """The page time that passes in a hurry: the gap between two keys, or enough for a toast to show."""
+        return 50 if self.gesture is Gesture.FILL else 500
 
 
 type Steps = tuple[Step, ...]

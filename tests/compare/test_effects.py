@@ -20,6 +20,35 @@ EFFECTS = [
     fault("doubled-request", saving("await post('/api/notes'); {+await post('/api/notes');+}"), "/api/notes"),
     fault("missing-request", saving("[-await post('/api/notes');-]"), "/api/notes"),
     fault(
+        "success-message-over-a-failed-write",
+        saving("try { await post('/api/notes'); } catch { [-return say('Try again');-] }"),
+        "try again",
+    ),
+    fault(
+        "button-stays-disabled-after-a-failed-write",
+        saving(
+            """$('button').disabled = true;
+            try { await post('/api/notes'); {+$('button').disabled = false;+} }
+            finally { [-$('button').disabled = false;-] }"""
+        ),
+        "disabled",
+    ),
+    fault(
+        "broken-debounce",
+        {
+            "/": page(
+                '<input type="search" aria-label="Search">',
+                """let pending;
+                $('input').oninput = () => {
+                  [-clearTimeout(pending);-]
+                  pending = setTimeout(() => get(`/api/notes?q=${$('input').value}`), 200);
+                };""",
+            ),
+            "/api/notes": [],
+        },
+        "/api/notes",
+    ),
+    fault(
         "renamed-query-key",
         {"/": button("More", "await get('/api/notes?[-offset-]{+skip+}=20');"), "/api/notes": []},
         "skip",

@@ -94,6 +94,17 @@ HARMLESS = {
         "/_next/static/vendor-*.js": "",
         "POST /api/basket": {},
     },
+    "another-http-client": {
+        "/": button(
+            "Save",
+            """[-await fetch('/api/notes', {method: 'POST'}); say('Saved');-]
+            {+const request = new XMLHttpRequest();
+            request.onload = () => say('Saved');
+            request.open('POST', '/api/notes');
+            request.send();+}""",
+        ),
+        "POST /api/notes": {},
+    },
     "each-builds-own-address": {
         "/": lambda request: page(
             f'<a href="{request.site.url}/">Home</a><button>Share</button>',

@@ -33,6 +33,9 @@ class Paused:
         self.exchange.stopped = True
         self._session.send("Fetch.failRequest", requestId=self._id, errorReason="Aborted")
 
+    def fail(self) -> None:
+        self._session.send("Fetch.failRequest", requestId=self._id, errorReason="InternetDisconnected")
+
     def answer(self, answer: Answer) -> None:
         """Reply in the server's place, readably for the origin that asked."""
         asked = self._event["request"]["headers"]

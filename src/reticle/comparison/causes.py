@@ -32,7 +32,8 @@ def label(step: Step) -> str:
         Gesture.OPEN: f"open {value}",
         Gesture.BACK: "go back",
     }.get(step.gesture, f"{step.gesture} {what}".strip())
-    return text + ", and cancel its dialog" * step.decline + ", and go on at once" * step.hurry
+    text += ", and cancel its dialog" * step.decline + ", and go on at once" * step.hurry
+    return text + ", and let its write fail" * step.offline
 
 
 class Signer:

@@ -112,7 +112,7 @@ class Driver:
             await asyncio.wait(await tab.begin(None, replace(moment, writable=None), stored))
             tab.journal.forget()
             tab.answer_dialog = lambda _kind: PROMPT_ANSWER
-            self.gate.writes, self.gate.notices = Writes(), []
+            self.gate.writes, self.gate.notices, self.gate.offline = Writes(), [], False
             self.reading = Reading.failed("nothing is loaded")
 
             async def navigate() -> None:
@@ -150,7 +150,7 @@ class Driver:
         tab = self.tab
         assert tab
         with self.build:
-            self.gate.permit, self.gate.writes = permit, Writes()
+            self.gate.permit, self.gate.writes, self.gate.offline = permit, Writes(), step.offline
             tab.answer_dialog = lambda _kind: None if step.decline else PROMPT_ANSWER
             tab.choose_file = lambda: _file("")
             return await self._read_after(tab, lambda: _perform(tab, step, at), self.bench.patience_s + 2)
@@ -190,6 +190,8 @@ class Driver:
             for each in exchanges
             if not is_stream(each) and not (standing and endpoint(each) in standing and each.status < 400)
         ]
+        if self.gate.offline:  # Each HTTP client logs a failure in its own words.
+            notices = [each for each in notices if not each.kind.startswith("console")]
         notices += self.gate.notices
         self.gate.notices = []
         self.bench.redactor.learn(

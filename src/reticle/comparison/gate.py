@@ -49,6 +49,7 @@ class Gate:
         """`replies` is shared by the builds of one lane. The one that `leads` fills it, and the rest use it."""
         self.origin, self._safety, self._replies, self._leads = origin, safety, replies, leads
         self.permit: Permit | None = Permit.NONE  # None while the start page loads, which no step caused.
+        self.offline = False  # The step's writes are to fail.
         self.writes = Writes()
         self.sent = 0  # Writes, in all.
         self.notices: list[Notice] = []
@@ -82,7 +83,9 @@ class Gate:
     def _write(self, paused: Paused) -> None:
         exchange, hosts = paused.exchange, self._safety.hosts
         host, deletes = host_of(exchange.url), exchange.method == "DELETE"
-        if not hosts.writable(host) or (deletes and not hosts.disposable(host)):
+        if self.offline:
+            paused.fail()
+        elif not hosts.writable(host) or (deletes and not hosts.disposable(host)):
             self.writes.held.append(exchange)
             paused.stop()
         elif self.permit is Permit.NONE or (deletes and self.permit is Permit.GENTLE):

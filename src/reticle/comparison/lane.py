@@ -20,7 +20,6 @@ from reticle.page import locate
 from reticle.page.guard import signs_out, sounds_destructive
 
 REFERENCE, CANDIDATE, BASE = range(3)
-_HURRY_MS = 500
 _LINGER_S = 0.06
 _IDLE_STEPS = 8
 GUARDED = "it may be destructive, and the app is not disposable"
@@ -53,10 +52,15 @@ class Turn:
         return any(turn.writes.sent for turn in self.history)
 
     @property
+    def cut_off(self) -> bool:
+        """Its write is one that is never sent."""
+        return bool(self.writes.held or (self.step and self.step.offline))
+
+    @property
     def ends(self) -> bool:
         """No step can follow this one."""
         stuck = any(each.problem for each in self.readings[:BASE])
-        return stuck or bool(self.writes.held or self.writes.postponed)
+        return stuck or self.cut_off or bool(self.writes.postponed)
 
 
 class Order(Enum):
@@ -104,7 +108,7 @@ class Lane:
     def _next_moment(self, step: Step, permit: Permit, readings: Iterable[Reading]) -> Moment:
         now = max(self._moment.now, *(each.snapshot.horizon_ms for each in readings)) + 50
         writable = "^$" if permit is Permit.NONE else self.bench.safety.hosts.writable_pattern
-        follow_ms = _HURRY_MS if step.hurry else FOLLOW_MS
+        follow_ms = step.hurry_ms if step.hurry else FOLLOW_MS
         return replace(self._moment, now=now, follow_ms=follow_ms, writable=writable)
 
     def _find(self, step: Step, nodes: list[Node]) -> tuple[Step, Node]:

@@ -13,6 +13,7 @@ from reticle.comparison.harvest import Harvest
 from reticle.model import Flag, Gesture, Node, Step, Steps, Target
 from reticle.page.locate import CONTROL_ROLES, generic, targets
 
+ONCE = 10.0  # The price of a move that is not worth a second try.
 _TOGGLED = Flag.CHECKED | Flag.EXPANDED | Flag.PRESSED | Flag.SELECTED
 _HINTED = Flag.CLICK | Flag.MAYBE_CLICK | Flag.DOUBLE_CLICK | Flag.HOVER | Flag.CONTEXT
 _LIKE_ROWS = 3  # Of controls with one name in one place, the first few and the last are tried.

@@ -290,9 +290,9 @@ class Planner:
             if not each.ends and len(each.steps) >= len(job.steps) - 1:
                 screen = self._add_screen(each, job, kind)
         if turn.ends:
-            kind.price = _DEAREST if turn.writes.held else 3
+            kind.price = _DEAREST if turn.cut_off else 3
             self._families[job.move.family] += 4 * bool(turn.reference.problem)
-            lost = turn.writes.held or any(each.problem for each in turn.readings[1:2])
+            lost = turn.cut_off or any(each.problem for each in turn.readings[1:2])
             return (None if lost and not turn.reference.problem else screen), True
         if job.move.steps[-1].value == "Enter" and changed(turn):
             self._entered.add(job.move.trigger)

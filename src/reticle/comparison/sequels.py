@@ -1,11 +1,13 @@
 """The moves that one move suggests: what to do right after it, and other ways to make it."""
 
+from collections.abc import Iterator
+
 from msgspec.structs import replace
 
 from reticle.comparison.lane import Turn
-from reticle.comparison.moves import Move, controls_of
+from reticle.comparison.moves import ONCE, Move, controls_of, identity
 from reticle.comparison.reading import STATE_FLAGS
-from reticle.model import Gesture, Step
+from reticle.model import Exchange, Gesture, Step
 from reticle.page.locate import generic
 
 _MOST_REPEATS = 7
@@ -44,16 +46,41 @@ def follow_ups(move: Move, turn: Turn) -> list[Move]:
 
 def alternatives(move: Move, turn: Turn) -> list[Move]:
     """Other ways to make the move just made, from the screen where it began."""
-    last, moves = move.steps[-1], []
-    if last.decline or last.hurry or move.kind[0] == "hurry":
+    if move.kind[0] in ("decline", "hurry", "offline", "keys"):
         return []
+    return [*_other_endings(move, turn), *_brief_controls(move, turn), *_quick_typing(move, turn)]
+
+
+def _calls(exchanges: list[Exchange]) -> bool:
+    return any(each.kind in ("Fetch", "XHR") for each in exchanges)
+
+
+def _other_endings(move: Move, turn: Turn) -> Iterator[Move]:
+    *first, last = move.steps
     if any(kind in ("confirm", "prompt") for kind, _ in turn.reference.notices):
-        steps = (*move.steps[:-1], replace(last, decline=True))
-        moves.append(Move(("decline", move.trigger), steps, 0.2, trigger=("decline", move.trigger)))
+        who = ("decline", move.trigger)
+        yield Move(who, (*first, replace(last, decline=True)), 0.2, trigger=who)
+    if _calls(turn.writes.sent):
+        who = ("offline", move.trigger)
+        yield Move(who, (*first, replace(last, offline=True)), 0.5, "offline", 0.2, trigger=who)
+
+
+def _brief_controls(move: Move, turn: Turn) -> Iterator[Move]:
+    """Such as the Undo in a toast."""
     lasting = {each.identity for each in controls_of(turn.reference.nodes)}
     for nodes in turn.reference.snapshot.glimpses[:2]:
         for brief in controls_of(nodes):
             if brief.identity not in lasting and brief.node.role in ("button", "link") and brief.node.name:
-                steps = (*move.steps[:-1], replace(last, hurry=True), brief.step(Gesture.CLICK))
-                moves.append(Move(("hurry", brief.identity), steps, 0.4, "hurry", 0.2, 0, ("hurry", brief.identity)))
-    return moves
+                steps = (*move.steps[:-1], replace(move.steps[-1], hurry=True), brief.step(Gesture.CLICK))
+                yield Move(("hurry", brief.identity), steps, 0.4, "hurry", 0.2, 0, ("hurry", brief.identity))
+
+
+def _quick_typing(move: Move, turn: Turn) -> Iterator[Move]:
+    """A field that calls the server as one types may wait for a pause. Only a second key shows that."""
+    for made in turn.history[-len(move.steps) :]:
+        step, node = made.step, made.node
+        if not (step and node and step in move.steps and step.gesture is Gesture.FILL):
+            continue
+        if step.value[2:].isalpha() and _calls(made.reference.exchanges):
+            who, steps = ("keys", identity(node)), (replace(step, value=step.value[:-1], hurry=True), step)
+            yield Move(who, steps, 0.5, "keys", 0.2, trigger=who, price=ONCE)

@@ -126,8 +126,9 @@ def _body(script: Script) -> Iterator[str]:
     for number, (step, at) in enumerate(script.steps, 1):
         if declines:
             yield f"decline = {json.dumps(step.decline)};"
-        if script.holds_writes and number == len(script.steps):
-            yield "// The data is not disposable, so the write is looked at and not sent."
+        if step.offline or (script.holds_writes and number == len(script.steps)):
+            why = "The connection is lost" if step.offline else "The data is not disposable"
+            yield f"// {why}, so the write is not sent."
             yield 'await page.context().route("**", (r) => r.request().method() === "GET" ? r.fallback() : r.abort());'
         if watching and number == len(script.steps) and step.gesture is not Gesture.OPEN:
             yield f"await page.waitForTimeout({_SETTLE_MS});"

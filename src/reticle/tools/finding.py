@@ -92,13 +92,15 @@ async def _take(session: Session, step: Step, context: Context, hosts: Hosts, *,
     if step.gesture is Gesture.RELOAD:
         await load(session, session.tab.timeline.url, reload=True, timeout_ms=LOAD_MS)
         return
+    if step.offline:
+        raise Refusal("a flow cannot make a write fail")
     element = await _element(session, step.target) if step.target else None
     gesture, args = _gesture(step, element)
     args = args | {"confirmDangerous": hosts.disposable(host_of(session.tab.timeline.url))}
     if not step.decline and gesture not in ("fill", "hover"):
         args |= {"promptText": PROMPT_ANSWER}
     await perform(session, parse_step(gesture, element and element.ref, None, args, None, context.project))
-    await settle(session, LOAD_MS, timers_ms=500 if step.hurry or last else HORIZON_MS)
+    await settle(session, LOAD_MS, timers_ms=500 if last else step.hurry_ms if step.hurry else HORIZON_MS)
 
 
 def _phrases(ours: str, theirs: str) -> Iterator[tuple[str, str]]:
