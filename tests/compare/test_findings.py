@@ -102,7 +102,28 @@ REORDERED = page(f"<ul>[-{''.join(ROWS)}-]{{+{''.join(reversed(ROWS))}+}}</ul>")
 UNLINKED = {"/": page('<a href="/oak">Oak</a> <a href="/ash">Ash</a>')} | {
     f"/{name}": page(f'[-<a href="/{name}/print">Print</a>-]', title=name) for name in ("oak", "ash")
 }
-ONE_FAULT = {"notes": NOTES, "preset": PRESET, "receipt": RECEIPT, "reordered": REORDERED, "unlinked": UNLINKED}
+TRAY = """const names = ['Oak', 'Ash'], done = new Set();
+const draw = (keep = () => true) => {
+  $('ul').replaceChildren(...names.filter(keep).map((name) => {
+    const row = document.createElement('li');
+    row.innerHTML = `<label><input type=checkbox ${done.has(name) ? 'checked' : ''}> ${name}</label>`;
+    row.onchange = () => done.delete(name) || done.add(name);
+    return row;
+  }));
+};
+draw();"""
+INVERTED = page(
+    '<ul></ul><button onclick="draw((name) => {+!+}done.has(name))">Done</button><button onclick="draw()">All</button>',
+    TRAY,
+)
+ONE_FAULT = {
+    "notes": NOTES,
+    "preset": PRESET,
+    "receipt": RECEIPT,
+    "reordered": REORDERED,
+    "unlinked": UNLINKED,
+    "inverted": INVERTED,
+}
 
 
 @pytest.mark.parametrize("name", ONE_FAULT)

@@ -26,7 +26,10 @@ def ruling(ours, theirs, *, writes=False):
         pytest.param("51 77 13 90 24", "33 33 33 33 33", (Ruling.DIFFERENT, 5), id="stuck"),
         pytest.param("51 77 13 90 24", "nan null nan null nan", (Ruling.DIFFERENT, 5), id="another-shape"),
         pytest.param("a a a a a a a a", "b a a a a a a a", (Ruling.FLUKE, 8), id="once"),
-        pytest.param("a a a a a a a a", "b a a a a b a a", (Ruling.INTERMITTENT, 8), id="race"),
+        pytest.param("a " * 24, "b a " * 12, (Ruling.INTERMITTENT, 11), id="race"),
+        pytest.param("a " * 24, "b a a a a b a a " + "a " * 15 + "b", (Ruling.INTERMITTENT, 24), id="rare-race"),
+        pytest.param("a " * 9 + "b", "b a a a a b a a a a", (Ruling.NOISE, 10), id="race-of-both-builds"),
+        pytest.param("a " * 24, "b b " + "a " * 22, (Ruling.UNSTABLE, 24), id="twice"),
         pytest.param("a b a a b a b a", "b b b b b b b b", (Ruling.UNSTABLE, 8), id="no-pattern"),
     ],
 )

@@ -3,6 +3,7 @@
 import asyncio
 import random
 import uuid
+from itertools import accumulate
 
 import pytest
 from hypothesis import given
@@ -13,7 +14,7 @@ from reticle.comparison.diff import Moved, Pair, spots
 from reticle.comparison.lane import Turn
 from reticle.comparison.noise import Noise, Rounds, Ruling
 from reticle.comparison.reading import Lines
-from reticle.comparison.shorten import shorten
+from reticle.comparison.shorten import Walk, shorten
 from reticle.comparison.words import words
 from reticle.model import Gesture, Node, Snapshot, Step
 
@@ -73,9 +74,23 @@ def test_shortening_keeps_exactly_the_steps_that_the_difference_needs(case):
     wanted = tuple(steps[n] for n in sorted({*needed, length - 1}))
 
     async def still_differs(trial):
-        return trial if set(wanted) <= set(trial) else None
+        return Walk(trial, range(len(trial) + 1)) if set(wanted) <= set(trial) else None
 
-    assert asyncio.run(shorten(steps, still_differs, most_trials=200)) == wanted
+    assert asyncio.run(shorten(Walk(steps, range(length + 1)), still_differs, most_trials=200)) == wanted
+
+
+def test_shortening_drops_a_detour_whose_steps_need_each_other():
+    moves = {"in": 1, "out": -1, "buy": 0}
+
+    def walk(names):
+        return Walk(tuple(Step(Gesture.PRESS, value=each) for each in names), [0, *accumulate(map(moves.get, names))])
+
+    async def still_differs(trial):
+        taken = walk([step.value for step in trial])
+        return taken if min(taken.places) == 0 and taken.places[-1] == 3 else None
+
+    long = walk(["in", "in", "in", "in", "in", "in", "out", "out", "out", "buy"])
+    assert asyncio.run(shorten(long, still_differs, most_trials=6)) == walk(["in", "in", "in", "buy"]).steps
 
 
 def looks(*pages):

@@ -1,7 +1,7 @@
 """Telling a new cause from what follows a known one."""
 
 from reticle.comparison.causes import Finding
-from reticle.comparison.diff import Edit, Section, Spot, Stuck
+from reticle.comparison.diff import Edit, Extra, Section, Spot, Stuck
 from reticle.comparison.gate import Permit
 from reticle.comparison.view import Marks, View, Viewer
 from reticle.comparison.words import masked
@@ -35,11 +35,10 @@ class Ledger:
     def _first(self, findings: list[Finding]) -> Finding | None:
         return min(findings, key=self.findings.index, default=None)
 
-    def followed_before(self, marks: Marks, earlier: View | None) -> Finding | None:
-        """The finding that these marks have followed, if it has had its effect on this sequence too."""
-        cause = self.explanation(marks)
-        shown = {self.explanation(each) for each in earlier.marks.values()} if earlier else set()
-        return cause if cause in shown or cause in self.spoilers else None
+    def followed_before(self, view: View, earlier: View | None, spots: list[Spot]) -> dict[Spot, Finding]:
+        """The finding that each spot has followed, if it has had its effect on this sequence too."""
+        shown = self.spoilers | {self.explanation(each) for each in (earlier.marks.values() if earlier else ())}
+        return {spot: cause for spot in spots if (cause := self.explanation(view.marks[spot])) and cause in shown}
 
     def parted(self, view: View, earlier: View | None) -> Finding | None:
         """The finding that has sent the builds to different pages, where everything differs."""
@@ -67,21 +66,36 @@ class Ledger:
                 return cause
         return None
 
-    def carried(self, view: View, spots: list[Spot], permit: Permit) -> Finding | None:
+    def downstream(self, view: View, earlier: View, spots: list[Spot]) -> Finding | None:
+        """The finding whose steps left a list with other rows, when the last step works on that list."""
+        touched = {line.slot for line in set(earlier.pair.ours.page) ^ set(view.pair.ours.page)}
+        touched |= {view.turn.node.slot} if view.turn.node else set()
+        rows = [each for each in earlier.marks if isinstance(each, Extra) and each.section is Section.PAGE]
+        unlike = {slot for each in earlier.marks for slot in earlier.slots(each)}
+        if view.pair.ours.route != earlier.pair.ours.route or not all(
+            not isinstance(spot, Stuck)
+            and spot.section is Section.PAGE
+            and (isinstance(spot, Extra) or _is_value(view, spot) or view.slots(spot) & unlike)
+            for spot in spots
+        ):
+            return None
+        causes = (self.cause(earlier.marks[each]) for each in rows if earlier.slots(each) & touched)
+        return next((cause for cause in causes if cause and cause.steps), None)
+
+    def carried(self, new: Finding, trail: list[View]) -> Finding | None:
         """The finding that showed these very words on the way here, as a wrong total shows again on the receipt."""
-        changed = {view.pair.words(spot) if isinstance(spot, Edit) else None for spot in spots}
-        for turn in view.turn.history[:-1] if self.findings and None not in changed else ():
-            earlier = self._viewer.view(turn, permit)
+        changed = {new.pair.words(spot) if isinstance(spot, Edit) else None for spot in new.spots}
+        for earlier in trail:
             edits = {earlier.pair.words(spot): marks for spot, marks in earlier.marks.items() if isinstance(spot, Edit)}
             if changed <= edits.keys() and (cause := self.cause(next(m for w, m in edits.items() if w in changed))):
                 return cause
         return None
 
-    def misled(self, view: View, permit: Permit) -> Finding | None:
+    def misled(self, view: View, trail: list[View]) -> Finding | None:
         """The finding that had changed one of the steps' controls, so that the step did another thing."""
-        for turn in view.turn.history if self.findings else ():
-            if turn.before and turn.node and turn.node.role in _MISLEADING:
-                earlier, name = self._viewer.view(turn.before, permit), turn.node.name.casefold()
+        for earlier, turn in zip(trail, view.turn.history[1:], strict=True):
+            if turn.node and turn.node.role in _MISLEADING:
+                name = turn.node.name.casefold()
                 for spot, marks in earlier.marks.items():
                     ours, theirs = earlier.pair.lines(spot)
                     both = isinstance(spot, Edit) and name in ours[0].key and name in theirs[0].key
@@ -89,10 +103,10 @@ class Ledger:
                         return cause
         return None
 
-    def evened(self, view: View, permit: Permit) -> tuple[Finding, tuple[Step, ...]] | None:
+    def evened(self, view: View, trail: list[View]) -> tuple[Finding, tuple[Step, ...]] | None:
         """The finding that had left a field unlike, and the same steps with that field set alike on both builds."""
-        for turn in view.turn.history[:-1] if self.findings else ():
-            earlier, nodes = self._viewer.view(turn, permit), turn.reference.nodes
+        for earlier in trail:
+            turn, nodes = earlier.turn, earlier.turn.reference.nodes
             unlike = {slot: marks for spot, marks in earlier.marks.items() for slot in earlier.slots(spot)}
             for node, target in zip(nodes, locate.targets(nodes), strict=True):
                 cause = self.cause(unlike.get(node.slot, set()))
@@ -102,11 +116,12 @@ class Ledger:
                 if other and other.value != node.value and not node.flags & Flag.DISABLED:
                     value = other.value if other.value in node.detail.options else node.value
                     even = Step(Gesture.SELECT if node.detail.options else Gesture.FILL, target, value)
-                    return cause, (*turn.steps, even, *view.turn.steps[len(turn.steps) :])
+                    leave = Step(Gesture.PRESS, None, "Tab")  # A field reports a change against its value on focus.
+                    return cause, (*turn.steps, even, leave, *view.turn.steps[len(turn.steps) :])
         return None
 
     def same_trigger(self, new: Finding) -> Finding | None:
-        """The finding whose steps the new one takes too, to end on the same control."""
+        """The finding that ends on the same control, after steps that the new one takes too, or in the same lines."""
 
         def outline(finding: Finding) -> list[object]:
             return [(e.gesture, e.target and e.target.name, e.value, e.decline) for e in finding.steps]
@@ -114,7 +129,8 @@ class Ledger:
         theirs = outline(new)
         for known in self.findings:
             ours, rest = outline(known), iter(theirs)
-            if ours and ours[-1:] == theirs[-1:] and known.tag == new.tag and all(step in rest for step in ours):
+            same_end = ours and ours[-1:] == theirs[-1:] and known.tag == new.tag
+            if same_end and (all(step in rest for step in ours) or _slots(known) & _slots(new)):
                 return known
         return None
 
@@ -128,6 +144,10 @@ class Ledger:
                 known.spots = [spot for spot in view.marks if spot in new.spots or causes.get(spot) is known]
                 return known
         return None
+
+
+def _slots(finding: Finding) -> set[int]:
+    return {line.slot for side in finding.lines() for line in side} - {0}
 
 
 def _is_value(view: View, spot: Spot) -> bool:

@@ -2,11 +2,13 @@
 
 import re
 
-from reticle.comparison.diff import Edit, Extra, Pair, Section, Spot, Stuck
+from reticle.comparison.diff import Edit, Pair, Section, Spot, Stuck
 from reticle.comparison.gate import Permit
 from reticle.comparison.lane import Lane, Order, Turn
 from reticle.comparison.noise import MOST_ROUNDS, Rounds, Ruling
 from reticle.comparison.view import View, Viewer
+
+_MOST_MISSES = 4  # Rounds that do not get as far as the spot.
 
 
 async def confirm(viewer: Viewer, lane: Lane, view: View, spots: list[Spot], permit: Permit) -> dict[Spot, Ruling]:
@@ -15,9 +17,9 @@ async def confirm(viewer: Viewer, lane: Lane, view: View, spots: list[Spot], per
     writes, by_change = turn.wrote, viewer.by_change(turn, permit)
     permit = permit if writes or by_change else Permit.NONE
     misses, passing = 0, await _passing(viewer, lane, view, permit) if writes else set()
-    for number in range(MOST_ROUNDS * 2):
+    for number in range(MOST_ROUNDS + _MOST_MISSES):
         pending = [spot for spot, ruling in rulings.items() if ruling is Ruling.OPEN]
-        if not pending or misses >= (1 if writes else 4):
+        if not pending or misses >= (1 if writes else _MOST_MISSES):
             break
         again = await viewer.data.run(
             lane, turn.steps, permit, (Order.BACKWARD, Order.FORWARD)[number % 2], careful=True
@@ -33,7 +35,7 @@ async def confirm(viewer: Viewer, lane: Lane, view: View, spots: list[Spot], per
     for spot, ruling in rulings.items():
         if ruling is Ruling.OPEN:
             stands = writes and stands_alone(view.pair, spot, by_change=by_change) and len(rounds.pairs) == 1
-            stands &= spot not in passing and not _stray_read(viewer, view, spot)
+            stands &= spot not in passing and bool(turn.writes.sent or not viewer.noise.is_common_read(view.pair, spot))
             ours, theirs = rounds.series(spot)
             stands |= writes and len(rounds.pairs) > 1 and all(a != b for a, b in zip(ours, theirs, strict=True))
             rulings[spot] = Ruling.INTERMITTENT if stands else Ruling.UNSTABLE
@@ -53,12 +55,6 @@ async def _passing(viewer: Viewer, lane: Lane, view: View, permit: Permit) -> se
     later = viewer.view(await lane.idle(), permit)
     slots = set() if _polls_differ(later) else {slot for spot in later.marks for slot in later.slots(spot)}
     return {spot for spot in shown if not view.slots(spot) & slots}
-
-
-def _stray_read(viewer: Viewer, view: View, spot: Spot) -> bool:
-    """In a step after the write, one build made a read that both have made elsewhere. Renders race to make those."""
-    keys = [line.key for side in view.pair.lines(spot) for line in side]
-    return isinstance(spot, Extra) and not view.turn.writes.sent and keys[0] in viewer.common_reads
 
 
 def _polls_differ(view: View) -> bool:

@@ -11,7 +11,7 @@ from reticle.comparison.diff import Section, Spot, Stuck
 from reticle.comparison.gate import Permit
 from reticle.comparison.lane import CANDIDATE, Lane, Turn
 from reticle.comparison.noise import Ruling
-from reticle.comparison.shorten import shorten
+from reticle.comparison.shorten import Walk, shorten
 from reticle.comparison.view import Marks, View, Viewer
 from reticle.comparison.witness import Witness
 from reticle.model import Step, Steps
@@ -27,6 +27,11 @@ class Outcome(IntEnum):
     FLUKE = 1
     UNSTABLE = 2
     DIFFERS = 3
+
+
+def _walk(turn: Turn) -> Walk:
+    places = ["\n".join(line.key for line in each.reference.page) for each in turn.history]
+    return Walk(turn.steps, [""] * (len(turn.steps) + 1 - len(places)) + places)  # An address may replace the start.
 
 
 class Examiner:
@@ -45,6 +50,7 @@ class Examiner:
         """Explain each spot of a turn, running its sequence again where that takes it."""
         self.noise.equivalence.written |= bool(turn.writes.sent)
         view = self._view(turn, permit)
+        self.noise.note_reads(view.pair)
         causes, suspects, outcome = [], [], Outcome.AGREES
         aftermath = await self._aftermath(lane, view, permit)
         for spot, marks in view.marks.items():
@@ -82,7 +88,7 @@ class Examiner:
         earlier = self._view(before, permit) if before else None
         if cause := ledger.parted(view, earlier):
             return dict.fromkeys(new, cause)
-        sure = {spot: cause for spot in new if (cause := ledger.followed_before(view.marks[spot], earlier))}
+        sure = ledger.followed_before(view, earlier, new)
         rest = [spot for spot in new if spot not in sure]
         likely = {spot: cause for spot in rest if (cause := ledger.consequence(view, earlier, spot))}
         alone = await self._independent(lane, view, list(likely), permit) if likely else None
@@ -98,8 +104,8 @@ class Examiner:
         slots = {slot for spot in spots for slot in view.slots(spot)}
         steps: list[Step] = []
         known: Marks = set()
-        for past in turn.history[:-1]:
-            earlier = self._view(past, permit)
+        for earlier in self._viewer.trail(view, permit):
+            past = earlier.turn
             marks = {mark for spot, marks in earlier.marks.items() if slots & earlier.slots(spot) for mark in marks}
             steps += [past.step] if past.step and (marks <= known or not past.before) else []
             known = marks
@@ -109,9 +115,21 @@ class Examiner:
         trial = self._view(await self._data.run(lane, (*steps, turn.step), permit), permit)
         return trial if trial.all_marks() & view.all_marks(spots) else None
 
-    async def _led_by_a_field(self, lane: Lane, view: View, marks: Marks, permit: Permit) -> Finding | None:
+    async def _known_cause(self, lane: Lane, view: View, new: Finding, permit: Permit) -> Finding | None:
+        """The earlier finding that a new one comes down to. `view` is at the end of its shortest steps."""
+        ledger = self._ledger
+        if not self.findings:
+            return None
+        trail = self._viewer.trail(view, permit)
+        known = ledger.same_trigger(new) or ledger.misled(view, trail) or ledger.carried(new, trail)
+        known = known or (ledger.downstream(view, trail[-1], new.spots) if trail else None)
+        return known or await self._led_by_a_field(lane, view, trail, new.marks, permit)
+
+    async def _led_by_a_field(
+        self, lane: Lane, view: View, trail: list[View], marks: Marks, permit: Permit
+    ) -> Finding | None:
         """The finding that left a field unlike, if the difference goes away once that field is set alike."""
-        if view.turn.wrote or not (evened := self._ledger.evened(view, permit)):
+        if view.turn.wrote or not (evened := self._ledger.evened(view, trail)):
             return None
         cause, steps = evened
         trial = self._view(await self._data.run(lane, steps, permit), permit)
@@ -127,7 +145,7 @@ class Examiner:
         effects = [spot for spot in spots if not isinstance(spot, Stuck) and spot.section is Section.EFFECTS]
         sent = {mark for spot in effects for mark in view.marks[spot]}
 
-        async def still_differs(steps: Steps) -> Steps | None:
+        async def still_differs(steps: Steps) -> Walk | None:
             nonlocal best
             for turn in (await self._data.run(lane, steps, permit)).history:
                 trial = self._view(turn, permit)
@@ -136,11 +154,11 @@ class Examiner:
                 if (turn.wrote and sent <= shared and len(shared) * 2 >= len(marks)) if lasting else shared:
                     best = trial
                     await self._witness.suspected(lane, turn)
-                    return turn.steps
+                    return _walk(turn)
             return None
 
         slow = view.pair.theirs.snapshot.waiting_for or view.pair.theirs.problem.startswith("effects failed")
-        await shorten(view.turn.steps, still_differs, most_trials=3 if slow else 40)
+        await shorten(_walk(view.turn), still_differs, most_trials=3 if slow else 40)
         return best
 
     async def _report(self, lane: Lane, view: View, confirmed: list[Spot], permit: Permit, *, steady: bool) -> Finding:
@@ -150,6 +168,9 @@ class Examiner:
         if steady and self.other == CANDIDATE and len(self.findings) < _MOST_SHORTENED:
             best = await self._shortest(lane, view, spots, permit)
         if best is not view:
+            if best.turn.before and not best.turn.wrote:  # On these steps, the builds may part sooner.
+                for sooner in (await self.review(lane, best.turn.before, permit))[1]:
+                    sooner.seen = sooner.seen or 1
             spots = [
                 spot
                 for spot, its in best.marks.items()
@@ -158,8 +179,7 @@ class Examiner:
             ]
             marks |= best.all_marks(spots)
         new = Finding(best.turn.steps, best.pair, spots, marks, tag)
-        known = ledger.same_trigger(new) or ledger.misled(best, permit) or ledger.carried(best, spots, permit)
-        known = known or await self._led_by_a_field(lane, best, marks, permit)
+        known = await self._known_cause(lane, best, new, permit)
         finding = known or ledger.widen(new, best, permit) or new
         if finding is new:
             self.findings.append(finding)

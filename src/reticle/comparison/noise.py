@@ -28,7 +28,8 @@ from reticle.comparison.reading import Reading
 from reticle.comparison.words import Equivalence, masked, number, shape, words
 from reticle.model import Line
 
-MOST_ROUNDS = 8
+_ROUNDS = 8
+MOST_ROUNDS = 24  # For a build that is wrong now and then: the reference may lose the same race as seldom.
 type Series = Sequence[str | None]  # None where the line was not there.
 
 
@@ -47,15 +48,22 @@ def _offsets(ours: Series, theirs: Series) -> list[float] | None:
     return offsets if len(offsets) == len(amounts) else None
 
 
+def _now_and_then(losses: int, rounds: int) -> Ruling:
+    """Where both builds have the same race, each loss is as likely to be the reference's."""
+    if losses == 1:
+        return Ruling.FLUKE
+    if rounds < MOST_ROUNDS:
+        return Ruling.INTERMITTENT if losses >= 6 else Ruling.OPEN
+    return Ruling.INTERMITTENT if losses >= 3 else Ruling.UNSTABLE
+
+
 def judge(ours: Series, theirs: Series, wrong: Sequence[bool], *, needed: int, writes: bool) -> Ruling:
     """`needed` is how many rounds a steady difference takes: a coin toss looks steady for a few."""
-    rounds, last = len(wrong), len(wrong) >= MOST_ROUNDS
+    rounds, last = len(wrong), len(wrong) >= _ROUNDS
     if len(set(ours)) == 1:
         if all(wrong):
             return Ruling.DIFFERENT if rounds >= needed else Ruling.OPEN
-        if not last:
-            return Ruling.OPEN
-        return Ruling.INTERMITTENT if sum(wrong) >= 2 else Ruling.FLUKE
+        return _now_and_then(sum(wrong), rounds) if last else Ruling.OPEN
     if all(wrong):
         offsets = _offsets(ours, theirs) or []
         drift = {round(b - a, 6) for a, b in pairwise(offsets)}
@@ -135,6 +143,16 @@ class Noise:
     def __init__(self) -> None:
         self.equivalence = Equivalence()
         self.places: set[object] = set()
+        self._common_reads: set[str] = set()
+
+    def note_reads(self, pair: Pair) -> None:
+        alike = {line.key for line in pair.ours.effects} & {line.key for line in pair.theirs.effects}
+        self._common_reads.update(key for key in alike if re.fullmatch(r"GET \S+ [23]\d\d", key))
+
+    def is_common_read(self, pair: Pair, spot: Spot) -> bool:
+        """One build made a read that both have made, with success, in some step. Renders race to make those."""
+        keys = [line.key for side in pair.lines(spot) for line in side]
+        return isinstance(spot, Extra) and keys[0] in self._common_reads
 
     def _place(self, pair: Pair, spot: Spot, *, whole_line: bool = False) -> object:
         ours, theirs = pair.lines(spot)
@@ -195,8 +213,8 @@ class Noise:
         needed = 2 if slow else 5 if isinstance(spot, Stuck) or spot.section is Section.PAGE else 4
         # An app that reads the same thing twice, or does not, as its renders happen to fall.
         rereads = isinstance(spot, Extra) and _reads_again(first, spot)
-        ruling = judge(ours, theirs, wrong, needed=MOST_ROUNDS if rereads else needed, writes=writes)
-        if rereads and ruling is Ruling.INTERMITTENT:
+        ruling = judge(ours, theirs, wrong, needed=_ROUNDS if rereads else needed, writes=writes)
+        if rereads and len(wrong) >= _ROUNDS and 1 < sum(wrong) < len(wrong):
             ruling = Ruling.NOISE
         if ruling is Ruling.NOISE and isinstance(spot, Extra) and all(wrong):
             sides = Counter(int(a or 0) < int(b or 0) for a, b in zip(ours, theirs, strict=True))

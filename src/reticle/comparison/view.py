@@ -1,6 +1,5 @@
 """What is left of a turn's disagreements once noise and accepted changes are set aside."""
 
-import re
 from dataclasses import dataclass
 
 from reticle.comparison.causes import Signer
@@ -45,7 +44,6 @@ class Viewer:
     def __init__(self, other: int, data: Data, witness: Witness, base: Viewer | None) -> None:
         self.other, self.noise, self.data = other, Noise(), data
         self._witness, self._base = witness, base
-        self.common_reads: set[str] = set()  # Those that both builds have made, with success, in one step.
 
     def by_change(self, turn: Turn, permit: Permit) -> bool:
         return self.data.by_change and permit is not Permit.NONE
@@ -57,8 +55,6 @@ class Viewer:
 
     def view(self, turn: Turn, permit: Permit) -> View:
         pair = self.pair(turn, permit)
-        alike = {line.key for line in pair.ours.effects} & {line.key for line in pair.theirs.effects}
-        self.common_reads.update(key for key in alike if re.fullmatch(r"GET \S+ [23]\d\d", key))
         spots = [] if turn.writes.postponed else self.noise.unexplained(pair)
         spots = [spot for spot in spots if not self._witness.accepts(turn, pair, spot)]
         if not spots:
@@ -66,6 +62,10 @@ class Viewer:
         signer = Signer(pair, turn)
         tags = {spot: self._tag(turn, pair, spot) for spot in spots}
         return View(turn, pair, {spot: {(tags[spot], mark) for mark in signer.marks(spot)} for spot in spots})
+
+    def trail(self, view: View, permit: Permit) -> list[View]:
+        """A view of each turn that led to this one."""
+        return [self.view(turn, permit) for turn in view.turn.history[:-1]]
 
     def _tag(self, turn: Turn, pair: Pair, spot: Spot) -> Tag | None:
         if not self._base:
