@@ -13,7 +13,22 @@ def seeded_posts(request):
     return request.state.setdefault("posts", [str(uuid4()), str(uuid4())])
 
 
+def listing(first: int) -> str:
+    return "".join(f"<li>Order {n}" for n in range(first, first + 4))
+
+
 CONTENT = [
+    fault("list-starts-a-row-late", page(f"<ul>[-{listing(1)}-]{{+{listing(2)}+}}</ul>"), "order 5"),
+    fault(
+        "one-row-moved-among-random-values",
+        {
+            "/": lambda request: page(
+                f"<p>[-Oak</p><p>-]Ash</p><p>Elm{{+</p><p>Oak+}}</p><h2>Keys</h2>"
+                f"{''.join(f'<p>Key {uuid4()}</p>' for _ in range(9))}"
+            )
+        },
+        "oak",
+    ),
     fault(
         "wrong-number-beside-a-clock",
         button("Total", "say(`At ${new Date().toLocaleTimeString()} you owe [-42-]{+43+} euros`);"),

@@ -42,6 +42,17 @@ def seeded(minutes_ago: int):
     return route
 
 
+def log(seconds_ago: int):
+    """One row a second, so the builds' logs overlap."""
+
+    def route(request):
+        start = request.state.setdefault("start", datetime.now(UTC).replace(microsecond=0))
+        times = (start - timedelta(seconds=seconds_ago + n) for n in range(9))
+        return button("Greet", "say('Hello');") + "".join(f"<p>Seeded {each.isoformat()}</p>" for each in times)
+
+    return route
+
+
 def reloads_on_first_visit(request):
     """As a dev server does once it has bundled the app's dependencies."""
     first = request.state.setdefault("first", request) is request
@@ -182,6 +193,7 @@ HARMLESS = {
         ),
         "POST /*": {},
     },
+    "logs-that-began-seconds-apart": {"/": Either(log(seconds_ago=5), log(seconds_ago=2))},
     "ids-and-timestamps-fixed-within-a-build": {
         "/": Either(seeded(minutes_ago=47), seeded(minutes_ago=3)),
         "/posts/*": page("<p>Hello, world</p>", title="First post"),

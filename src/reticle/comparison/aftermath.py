@@ -1,5 +1,7 @@
 """Telling a new cause from what follows a known one."""
 
+import re
+
 from reticle.comparison.causes import Finding
 from reticle.comparison.diff import Edit, Extra, Section, Spot, Stuck
 from reticle.comparison.gate import Permit
@@ -66,21 +68,24 @@ class Ledger:
                 return cause
         return None
 
+    def same_block(self, view: View, earlier: View | None, spots: list[Spot]) -> dict[Spot, Finding]:
+        """The finding that this step has shown again, for each line right beside those that only one build has."""
+        before = earlier.all_marks() if earlier else set()
+        causes = {spot: self.cause(marks) for spot, marks in view.marks.items() if _is_row(spot) and not marks & before}
+        found: dict[Spot, Finding] = {}
+        for spot in (*spots, *reversed(spots)):
+            if isinstance(spot, Extra) and (cause := next(filter(None, map(causes.get, spot.neighbours())), None)):
+                found[spot] = causes[spot] = cause
+        return found
+
     def downstream(self, view: View, earlier: View, spots: list[Spot]) -> Finding | None:
         """The finding whose steps left a list with other rows, when the last step works on that list."""
+        if view.pair.ours.route != earlier.pair.ours.route or not all(_follows_rows(view, each) for each in spots):
+            return None
         touched = {line.slot for line in set(earlier.pair.ours.page) ^ set(view.pair.ours.page)}
         touched |= {view.turn.node.slot} if view.turn.node else set()
-        rows = [each for each in earlier.marks if isinstance(each, Extra) and each.section is Section.PAGE]
-        unlike = {slot for each in earlier.marks for slot in earlier.slots(each)}
-        if view.pair.ours.route != earlier.pair.ours.route or not all(
-            not isinstance(spot, Stuck)
-            and spot.section is Section.PAGE
-            and (isinstance(spot, Extra) or _is_value(view, spot) or view.slots(spot) & unlike)
-            for spot in spots
-        ):
-            return None
-        causes = (self.cause(earlier.marks[each]) for each in rows if earlier.slots(each) & touched)
-        return next((cause for cause in causes if cause and cause.steps), None)
+        rows = [each for each in earlier.marks if _is_row(each) and earlier.slots(each) & touched]
+        return next((cause for each in rows if (cause := self.explanation(earlier.marks[each])) and cause.steps), None)
 
     def carried(self, new: Finding, trail: list[View]) -> Finding | None:
         """The finding that showed these very words on the way here, as a wrong total shows again on the receipt."""
@@ -104,21 +109,24 @@ class Ledger:
         return None
 
     def evened(self, view: View, trail: list[View]) -> tuple[Finding, tuple[Step, ...]] | None:
-        """The finding that had left a field unlike, and the same steps with that field set alike on both builds."""
+        """The finding that had left a field unlike, and the same steps with that field kept alike on both builds."""
+        causes: list[Finding] = []
+        steps: list[Step] = []
         for earlier in trail:
-            turn, nodes = earlier.turn, earlier.turn.reference.nodes
+            steps += filter(None, [earlier.turn.step])
+            nodes = earlier.turn.reference.nodes
             unlike = {slot: marks for spot, marks in earlier.marks.items() for slot in earlier.slots(spot)}
-            for node, target in zip(nodes, locate.targets(nodes), strict=True):
+            for node, target in zip(nodes, locate.targets(nodes), strict=True) if unlike else ():
                 cause = self.cause(unlike.get(node.slot, set()))
                 if not (cause and (node.detail.keys or node.detail.options)):
                     continue
                 other = locate.counterpart(node, nodes, earlier.pair.theirs.nodes)
                 if other and other.value != node.value and not node.flags & Flag.DISABLED:
                     value = other.value if other.value in node.detail.options else node.value
-                    even = Step(Gesture.SELECT if node.detail.options else Gesture.FILL, target, value)
-                    leave = Step(Gesture.PRESS, None, "Tab")  # A field reports a change against its value on focus.
-                    return cause, (*turn.steps, even, leave, *view.turn.steps[len(turn.steps) :])
-        return None
+                    steps.append(Step(Gesture.SELECT if node.detail.options else Gesture.FILL, target, value))
+                    steps.append(Step(Gesture.PRESS, None, "Tab"))  # A field's change counts from when it got focus.
+                    causes.append(cause)
+        return (causes[0], (*steps, view.turn.steps[-1])) if causes else None
 
     def same_trigger(self, new: Finding) -> Finding | None:
         """The finding that ends on the same control, after steps that the new one takes too, or in the same lines."""
@@ -152,3 +160,14 @@ def _slots(finding: Finding) -> set[int]:
 
 def _is_value(view: View, spot: Spot) -> bool:
     return isinstance(spot, Edit) and len({masked(side[0].key) for side in view.pair.lines(spot)}) == 1
+
+
+def _is_row(spot: Spot) -> bool:
+    return isinstance(spot, Extra) and spot.section is Section.PAGE
+
+
+def _follows_rows(view: View, spot: Spot) -> bool:
+    """Other rows change what shows, its numbers and its states. They do not reword it."""
+    if not isinstance(spot, Edit) or spot.section is not Section.PAGE:
+        return _is_row(spot)
+    return len({masked(re.sub(r" \[[a-z,]+\]|~~|s\b", "", side[0].key)) for side in view.pair.lines(spot)}) == 1

@@ -44,6 +44,11 @@ class Extra:
     ours: int | None
     theirs: int | None
 
+    def neighbours(self) -> list[Extra]:
+        """The lines before and after it, were they extra too."""
+        sides = self.ours, self.theirs
+        return [Extra(self.section, *(None if each is None else each + n for each in sides)) for n in (-1, 1)]
+
 
 @dataclass(frozen=True)
 class Moved:
@@ -145,15 +150,30 @@ def _compare(section: Section, ours: list[Line], theirs: list[Line]) -> Iterator
             moved_a, moved_b = _take(removed, ours, moved.copy()), _take(added, theirs, moved)
             yield Moved(tuple(sorted(moved_a)), tuple(sorted(moved_b)))
             stretches = [([i for i in a if i not in moved_a], [j for j in b if j not in moved_b]) for a, b in stretches]
+    pairs: dict[int, int] = {}
     for a, b in stretches:
-        pairs = _pair(a, b, ours, theirs, placed=section is Section.PAGE)
+        pairs |= _pair(a, b, ours, theirs, placed=section is Section.PAGE)
+    taken = set(pairs.values())
+    gone, new = [i for a, _ in stretches for i in a if i not in pairs], [j for _, b in stretches for j in b]
+    shifted = _shifted(gone, [j for j in new if j not in taken], ours, theirs)
+    if same := {i: j for i, j in shifted.items() if ours[i].key == theirs[j].key}:
+        yield Moved(tuple(sorted(same)), tuple(sorted(same.values())))
+    pairs |= shifted
+    taken = set(pairs.values())
+    for a, b in stretches:
         for i in a:
             if i in pairs:
                 yield from (Edit(section, i, pairs[i], *each) for each in word_edits(ours[i].key, theirs[pairs[i]].key))
             else:
                 yield Extra(section, i, None)
-        taken = set(pairs.values())
         yield from (Extra(section, None, j) for j in b if j not in taken)
+
+
+def _shifted(gone: list[int], new: list[int], ours: list[Line], theirs: list[Line]) -> dict[int, int]:
+    """Lines that left one place, each with one of its form in another place, as when a list starts a row late."""
+    a, b = sorted((masked(ours[i].key), i) for i in gone), sorted((masked(theirs[j].key), j) for j in new)
+    alike = [form for form, _ in a] == [form for form, _ in b]
+    return {i: j for (_, i), (_, j) in zip(a, b, strict=True)} if alike else {}
 
 
 def _take(indexes: list[int], lines: list[Line], wanted: Counter[str]) -> set[int]:

@@ -88,7 +88,7 @@ class Examiner:
         earlier = self._view(before, permit) if before else None
         if cause := ledger.parted(view, earlier):
             return dict.fromkeys(new, cause)
-        sure = ledger.followed_before(view, earlier, new)
+        sure = ledger.followed_before(view, earlier, new) | ledger.same_block(view, earlier, new)
         rest = [spot for spot in new if spot not in sure]
         likely = {spot: cause for spot in rest if (cause := ledger.consequence(view, earlier, spot))}
         alone = await self._independent(lane, view, list(likely), permit) if likely else None
@@ -158,7 +158,7 @@ class Examiner:
             return None
 
         slow = view.pair.theirs.snapshot.waiting_for or view.pair.theirs.problem.startswith("effects failed")
-        await shorten(_walk(view.turn), still_differs, most_trials=3 if slow else 40)
+        await shorten(_walk(view.turn), still_differs, most_trials=3 if slow else 60)
         return best
 
     async def _report(self, lane: Lane, view: View, confirmed: list[Spot], permit: Permit, *, steady: bool) -> Finding:

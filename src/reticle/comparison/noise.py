@@ -5,6 +5,7 @@ showed there each time, and what the other build did. `judge` reads the pattern.
 around it, so that it costs rounds only once and hides nothing else on its line.
 """
 
+import operator
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -50,7 +51,7 @@ def _offsets(ours: Series, theirs: Series) -> list[float] | None:
 
 def _now_and_then(losses: int, rounds: int) -> Ruling:
     """Where both builds have the same race, each loss is as likely to be the reference's."""
-    if losses == 1:
+    if losses <= 1:
         return Ruling.FLUKE
     if rounds < MOST_ROUNDS:
         return Ruling.INTERMITTENT if losses >= 6 else Ruling.OPEN
@@ -179,6 +180,8 @@ class Noise:
         )
 
     def _known(self, pair: Pair, spot: Spot) -> bool:
+        if isinstance(spot, Moved) and operator.eq(*Rounds(pair).series(spot)):
+            return True  # It has moved only beside lines that one build lacks.
         if not isinstance(spot, Edit):
             return not isinstance(spot, Stuck) and self._place(pair, spot) in self.places
         ours, theirs = pair.words(spot)

@@ -36,7 +36,7 @@ async def shorten(walk: Walk, still_differs: Callable[[Steps], Awaitable[Walk | 
         return shorter is not None
 
     async def drop_a_loop() -> bool:
-        for trial in walk.shortcuts()[:3]:
+        for trial in [each for each in walk.shortcuts() if each not in tried][:2]:
             if await attempt(trial):
                 return True
         return False
