@@ -1,10 +1,11 @@
 """Where two readings disagree, down to the word."""
 
 import re
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
+from itertools import pairwise
 
 from rapidfuzz.distance import Indel, LCSseq, Levenshtein, MatchingBlock
 
@@ -65,6 +66,7 @@ class Stuck:
 
 
 type Spot = Edit | Extra | Moved | Stuck
+type Stretches = list[tuple[list[int], list[int]]]
 
 
 def _common(ours: Sequence[str], theirs: Sequence[str]) -> list[MatchingBlock]:
@@ -109,7 +111,7 @@ def _keys(lines: list[Line]) -> list[str]:
     return [line.key for line in lines]
 
 
-def _stretches(section: Section, ours: list[Line], theirs: list[Line]) -> list[tuple[list[int], list[int]]]:
+def _stretches(section: Section, ours: list[Line], theirs: list[Line]) -> Stretches:
     found = [(list(a), list(b)) for a, b in hunks(_keys(ours), _keys(theirs))]
     if section is Section.EFFECTS:
         return [([i for a, _ in found for i in a], [j for _, b in found for j in b])]
@@ -138,51 +140,64 @@ def _unspaced(lines: list[Line], indexes: list[int]) -> str:
 
 
 def _compare(section: Section, ours: list[Line], theirs: list[Line]) -> Iterator[Spot]:
-    stretches = _stretches(section, ours, theirs)
+    stretches = unlike = _stretches(section, ours, theirs)
+    pairs: dict[int, int] = {}
     if section is Section.PAGE:
         # Other markup breaks the same text into other lines.
         stretches = [(a, b) for a, b in stretches if _unspaced(ours, a) != _unspaced(theirs, b)]
-        removed, added = [i for a, _ in stretches for i in a], [j for _, b in stretches for j in b]
+        removed, added = _unpaired(stretches, pairs)
         if _unspaced(ours, removed) == _unspaced(theirs, added) and len(removed) != len(added):
             return
-        moved = Counter(ours[i].key for i in removed) & Counter(theirs[j].key for j in added)
-        if moved and moved.total() * 2 >= min(len(removed), len(added)):
-            moved_a, moved_b = _take(removed, ours, moved.copy()), _take(added, theirs, moved)
-            yield Moved(tuple(sorted(moved_a)), tuple(sorted(moved_b)))
-            stretches = [([i for i in a if i not in moved_a], [j for j in b if j not in moved_b]) for a, b in stretches]
-    pairs: dict[int, int] = {}
+        pairs = _alike(removed, added, ours, theirs, str)
+        pairs = pairs if len(pairs) * 2 >= min(len(removed), len(added)) else {}
+    far, taken = bool(pairs), set(pairs.values())
     for a, b in stretches:
+        a, b = [i for i in a if i not in pairs], [j for j in b if j not in taken]
         pairs |= _pair(a, b, ours, theirs, placed=section is Section.PAGE)
-    taken = set(pairs.values())
-    gone, new = [i for a, _ in stretches for i in a if i not in pairs], [j for _, b in stretches for j in b]
-    shifted = _shifted(gone, [j for j in new if j not in taken], ours, theirs)
-    if same := {i: j for i, j in shifted.items() if ours[i].key == theirs[j].key}:
-        yield Moved(tuple(sorted(same)), tuple(sorted(same.values())))
-    pairs |= shifted
+    removed, added = _unpaired(stretches, pairs)
+    # A list that starts a row late has lost a line in one place, and has one of that form in another.
+    if removed and len(shifted := _alike(removed, added, ours, theirs, masked)) == len(removed) == len(added):
+        far, pairs = True, pairs | shifted
+    if section is Section.PAGE and (far or any(a > b for (_, a), (_, b) in pairwise(sorted(pairs.items())))):
+        yield from _moved(pairs, unlike, ours, theirs)
     taken = set(pairs.values())
     for a, b in stretches:
         for i in a:
-            if i in pairs:
-                yield from (Edit(section, i, pairs[i], *each) for each in word_edits(ours[i].key, theirs[pairs[i]].key))
-            else:
+            if i not in pairs:
                 yield Extra(section, i, None)
+            elif ours[i].key != theirs[pairs[i]].key:
+                yield from (Edit(section, i, pairs[i], *each) for each in word_edits(ours[i].key, theirs[pairs[i]].key))
         yield from (Extra(section, None, j) for j in b if j not in taken)
 
 
-def _shifted(gone: list[int], new: list[int], ours: list[Line], theirs: list[Line]) -> dict[int, int]:
-    """Lines that left one place, each with one of its form in another place, as when a list starts a row late."""
-    a, b = sorted((masked(ours[i].key), i) for i in gone), sorted((masked(theirs[j].key), j) for j in new)
-    alike = [form for form, _ in a] == [form for form, _ in b]
-    return {i: j for (_, i), (_, j) in zip(a, b, strict=True)} if alike else {}
+def _unpaired(stretches: Stretches, pairs: dict[int, int]) -> tuple[list[int], list[int]]:
+    taken = set(pairs.values())
+    ours = [i for a, _ in stretches for i in a if i not in pairs]
+    return ours, [j for _, b in stretches for j in b if j not in taken]
 
 
-def _take(indexes: list[int], lines: list[Line], wanted: Counter[str]) -> set[int]:
-    taken = set()
-    for index in indexes:
-        if wanted[lines[index].key] > 0:
-            wanted[lines[index].key] -= 1
-            taken.add(index)
-    return taken
+def _alike(
+    a: list[int], b: list[int], ours: list[Line], theirs: list[Line], form: Callable[[str], str]
+) -> dict[int, int]:
+    """Each of the lines `a` with the next of the lines `b` that has its form, wherever that is."""
+    waiting = defaultdict[str, list[int]](list)
+    for j in reversed(b):
+        waiting[form(theirs[j].key)].append(j)
+    return {i: likes.pop() for i in a if (likes := waiting[form(ours[i].key)])}
+
+
+def _moved(pairs: dict[int, int], unlike: Stretches, ours: list[Line], theirs: list[Line]) -> Iterator[Moved]:
+    """The paired lines that are the same, and those that differ in a value and have passed lines of another form."""
+    alike = {i: j for i, j in pairs.items() if masked(ours[i].key) == masked(theirs[j].key)}
+    a = sorted(set(range(len(ours))).difference(*(each for each, _ in unlike)).union(alike))
+    b = sorted(set(range(len(theirs))).difference(*(each for _, each in unlike)).union(alike.values()))
+    same = {i: j for i, j in alike.items() if ours[i].key == theirs[j].key}
+    moved_a, moved_b = set(same), set(same.values())
+    for gone, new in hunks([masked(ours[i].key) for i in a], [masked(theirs[j].key) for j in b]):
+        moved_a.update(a[n] for n in gone)
+        moved_b.update(b[n] for n in new)
+    if moved_a:
+        yield Moved(tuple(sorted(moved_a)), tuple(sorted(moved_b)))
 
 
 def spots(ours: Reading, theirs: Reading) -> list[Spot]:

@@ -8,7 +8,7 @@ around it, so that it costs rounds only once and hides nothing else on its line.
 import operator
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from enum import Enum, auto
 from itertools import pairwise
 
@@ -91,6 +91,16 @@ def _project(line: str, indexes: range, later: str) -> str:
     return span(later, range(start, stop))
 
 
+def _order(pair: Pair, moved: Moved, form: Callable[[str], str]) -> Callable[[Reading], str]:
+    """A way to read the order of the lines that both builds show around those that moved."""
+    shared = set.intersection(*({form(line.key) for line in side} for side in pair.lines(moved)))
+    return lambda reading: "\n".join(key for line in reading.page if (key := form(line.key)) in shared)
+
+
+def _count(section: Section, line: Line) -> Callable[[Reading], str]:
+    return lambda reading: str(sum(masked(each.key) == masked(line.key) for each in section.of(reading)))
+
+
 class Rounds:
     """The readings of one point in a sequence, round by round."""
 
@@ -116,17 +126,11 @@ class Rounds:
                     [self._followed(1, n, section, theirs, their_words) for n in rounds],
                 )
             case Extra(section):
-                line = masked(next(line for side in first.lines(spot) for line in side).key)
-
-                def seen(reading: Reading) -> str:
-                    return str(sum(masked(each.key) == line for each in section.of(reading)))
-
+                seen = _count(section, next(line for side in first.lines(spot) for line in side))
             case Moved():
-                keys = {each.key for each in first.lines(spot)[0]} & {each.key for each in first.lines(spot)[1]}
-
-                def seen(reading: Reading) -> str:
-                    return "\n".join(each.key for each in reading.page if each.key in keys)
-
+                seen = _order(first, spot, str)
+                if seen(first.ours) == seen(first.theirs):  # The lines that changed places hold unlike ids too.
+                    seen = _order(first, spot, masked)
         return [seen(each.ours) for each in self.pairs], [seen(each.theirs) for each in self.pairs]
 
 
