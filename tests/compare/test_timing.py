@@ -1,6 +1,9 @@
 """A change is seen whenever it comes, however briefly it stays, and whatever else keeps the page busy."""
 
+import time
+
 import pytest
+from support.builds import Either
 from support.findings import assert_found, assert_same, fault
 from support.pages import button, page
 from support.server import EventStream, WebSocket, slow
@@ -102,6 +105,33 @@ CHANGES = [
 @pytest.mark.parametrize(("app", "shows"), CHANGES)
 def test_late_change_is_seen(builds, app, shows):
     assert_found(builds(app).compare(fail_fast=len(shows) == 1), *shows)
+
+
+def in_parts(*parts: str, pause_s: float):
+    """A server that renders the page piece by piece."""
+
+    def answer(_question):
+        yield from ("Running", "Running.")
+        for part in parts:
+            time.sleep(pause_s)
+            yield part
+
+    return WebSocket(answer)
+
+
+def rendered_by_the_server(reference, candidate):
+    script = SOCKET + "socket.addEventListener('message', ({data}) => say(data));"
+    return {"/": button("Track", "ask('order');", script), "/socket": Either(reference, candidate)}
+
+
+def test_last_part_of_a_socket_reply_is_seen(builds):
+    app = rendered_by_the_server(*(in_parts("Order", last, pause_s=0.1) for last in ("Order shipped", "Order lost")))
+    assert_found(builds(app).compare(fail_fast=True), "lost")
+
+
+def test_socket_reply_whose_parts_come_more_slowly_is_the_same(builds):
+    app = rendered_by_the_server(*(in_parts("Order", "Order shipped", pause_s=each) for each in (0, 0.1)))
+    assert_same(builds(app).compare())
 
 
 @pytest.mark.parametrize("background", [STREAM, LONG_POLL], ids=["event-stream", "long-poll"])

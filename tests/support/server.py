@@ -9,7 +9,7 @@ import json
 import mimetypes
 import socket
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from email.message import Message
@@ -71,9 +71,9 @@ class EventStream:
 
 @dataclass(frozen=True)
 class WebSocket:
-    """Answers each text message with what `answer` returns, unless that is None."""
+    """Answers each text message with what `answer` returns, unless that is None, or with each part that it yields."""
 
-    answer: Callable[[str], str | None]
+    answer: Callable[[str], str | Iterator[str] | None]
 
 
 def redirect(location: str, status: int = 302) -> Response:
@@ -220,5 +220,7 @@ class _Handler(BaseHTTPRequestHandler):
                 if isinstance(event, Frame) and event.opcode is Opcode.TEXT:
                     message = bytes(event.data).decode()
                     self.server.requests.append(replace(request, method="FRAME", body=message))
-                    if (answer := route.answer(message)) is not None and not protocol.close_expected():
-                        protocol.send_text(answer.encode())
+                    answer = None if protocol.close_expected() else route.answer(message)
+                    for part in [answer] if isinstance(answer, str) else answer or ():
+                        protocol.send_text(part.encode())
+                        self.wfile.write(b"".join(protocol.data_to_send()))

@@ -23,7 +23,7 @@ class Moment(msgspec.Struct, frozen=True, rename="camel"):
     follow_ms: int
     seed: int
     writable: str | None = None  # A pattern for the hosts that WebSocket frames may go to; None for all.
-    silent: tuple[str, ...] = ()
+    habits: tuple[str, ...] = ()
     painted: bool = True
 
 
@@ -32,7 +32,7 @@ class Report(msgspec.Struct):
 
     state: Literal["settled", "paused", "busy"]
     notices: list[tuple[str, str]]
-    unanswered: list[str]
+    lessons: list[str]
     horizon: int
     databases: bool  # It has touched IndexedDB or the cache storage.
     stored: int = 0

@@ -64,13 +64,13 @@ async def _change(tab: Tab, timeout_s: float) -> None:
 
 async def _run_frames(tab: Tab, *, skip: bool, hints: bool, limit_s: float) -> set[str]:
     habits, states = tab.journal.habits, set[str]()
-    options = {"skip": skip, "hints": hints, "limitMs": limit_s * 1000, "silent": sorted(habits.silent)}
+    options = {"skip": skip, "hints": hints, "limitMs": limit_s * 1000, "habits": sorted(habits.messages)}
     frames = list(tab.frames.values())
     # Frames talk to each other, so the first is asked again after the rest.
     for frame in frames + frames[: len(frames) > 1]:
         report = await frame.settle(options)
         tab.journal.notices += (Notice(*each) for each in report.notices)
-        habits.silent.update(report.unanswered)
+        habits.messages.update(report.lessons)
         tab.used_databases |= report.databases
         states.add(report.state)
     return states

@@ -7,6 +7,7 @@ from reticle.comparison.gate import Permit
 from reticle.comparison.lane import Lane, Order, Turn
 from reticle.comparison.noise import MOST_ROUNDS, Rounds, Ruling
 from reticle.comparison.view import View, Viewer
+from reticle.model import Exchange
 
 _MOST_MISSES = 4  # Rounds that do not get as far as the spot.
 
@@ -62,12 +63,17 @@ def _polls_differ(view: View) -> bool:
     return len(view.pair.ours.snapshot.polled) != len(view.pair.theirs.snapshot.polled)
 
 
+def _is_awaited_write(exchange: Exchange) -> bool:
+    """A beacon that a page sends as it leaves is seen only some of the time."""
+    return exchange.method != "GET" and exchange.kind != "Ping" and bool(exchange.status)
+
+
 def _repeats(first: Turn, again: Turn) -> bool:
     """The reference's writes had the same outcome as before: the row was not gone, the name not taken."""
 
     def outcomes(turn: Turn) -> list[list[tuple[str, int]]]:
         return [
-            sorted((each.method, each.status) for each in past.reference.exchanges if each.method != "GET")
+            sorted((each.method, each.status) for each in past.reference.exchanges if _is_awaited_write(each))
             for past in turn.history
             if past.writes.sent
         ]
@@ -82,6 +88,8 @@ def stands_alone(pair: Pair, spot: Spot, *, by_change: bool) -> bool:
         return theirs.startswith("console error") or any(
             f" {code}" in theirs and f" {code}" not in ours for code in range(500, 505)
         )
+    if any(re.match(r"[A-Z]+ \S+ unanswered", line.key) for side in pair.lines(spot) for line in side):
+        return False  # The page may have left before the request was seen.
     if not isinstance(spot, Edit):
         return True
     ours, theirs = pair.words(spot)

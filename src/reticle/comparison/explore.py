@@ -112,13 +112,16 @@ class Exploration:
 
     async def _enter(self, walker: _Walker, opening: Step | None) -> None:
         lane = walker.lane
+        habits, known = self._bench.habits.messages, set(self._bench.habits.messages)
         turn = await lane.load(opening)
         if self._signed_in and not opening:
             for driver in lane.drivers:
                 if driver.tab and not driver.tab.crashed:
                     driver.build.jar.notice_rotation(await current_state(driver.tab))
-        for _ in range(2):  # A development server may still be compiling, or a long poll may be open.
-            if turn.reference.snapshot.waiting_for:
+        # A development server may still be compiling, a long poll may be open, or a socket may have been cold.
+        for _ in range(3):
+            if turn.reference.snapshot.waiting_for or habits != known:
+                known = set(habits)
                 self._learn_standing(turn)
                 turn = await lane.load(opening)
         check_start(self._builds, turn, signed_in=self._signed_in)

@@ -91,8 +91,8 @@ class Lane:
         return indexes if self._order is Order.FORWARD else indexes[::-1]
 
     def _new_run(self, order: Order, *, careful: bool) -> None:
-        silent = tuple(self.bench.habits.silent)
-        self._moment = Moment(int(time.time() * 1000), FOLLOW_MS, random.getrandbits(31), silent=silent, painted=False)
+        habits = tuple(self.bench.habits.messages)
+        self._moment = Moment(int(time.time() * 1000), FOLLOW_MS, random.getrandbits(31), habits=habits, painted=False)
         self._order = order
         for driver in self.drivers:
             driver.linger_s = _LINGER_S if careful else 0

@@ -25,7 +25,7 @@ class Habits:
     """What an app was seen to leave unanswered. Each such wait is sat through once."""
 
     standing: set[str] = field(default_factory=set)  # Endpoints of long polls and endless responses.
-    silent: set[str] = field(default_factory=set)  # Kinds of message to workers and sockets.
+    messages: set[str] = field(default_factory=set)  # How workers and sockets answer. The probe writes and reads these.
 
     def holding(self, open_requests: Iterable[Exchange]) -> list[Exchange]:
         return [

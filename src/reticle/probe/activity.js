@@ -19,16 +19,24 @@ export const activity = {
   drains: true,
   /** URLs that the app has asked for since the last look. @type {string[]} */
   requested: [],
-  /** Kinds of message that were waited for in vain. @type {string[]} */
-  unanswered: [],
-  /** Kinds of message that are known to get no answer. @type {string[]} */
-  silent: [],
+  /** What is known of how the app's messages are answered, from all its pages. @type {string[]} */
+  habits: [],
+  /** Those that this page has shown since the last look. @type {string[]} */
+  lessons: [],
   /** Things that happened and leave no other trace. @type {[kind: string, text: string][]} */
   notices: [],
 };
 
 /** @type {WeakMap<Element, ShadowRoot>} */
 export const shadowRoots = new WeakMap();
+
+/** @param {string} habit */
+export const knows = (habit) => activity.habits.includes(habit) || activity.lessons.includes(habit);
+
+/** @param {string} habit */
+export function learn(habit) {
+  if (!knows(habit)) activity.lessons.push(habit);
+}
 
 /** @type {Set<{expires: number, key: string}>} */
 const holds = new Set();
@@ -37,11 +45,12 @@ let wake = () => {};
 /**
  * Keep the page unsettled until the returned function is called, or `graceMs` of real time has passed.
  * @param {number} graceMs
- * @param {string} key names a wait that may never end, so that it is sat through only once
+ * @param {string} key names a wait that may never end. It is sat through only once, unless it has ended before
  */
 export function hold(graceMs, key = "") {
-  const entry = { expires: real.elapsed() + graceMs, key };
-  if (!activity.silent.includes(key)) holds.add(entry);
+  const ends = knows(`answered: ${key}`);
+  const entry = { expires: real.elapsed() + graceMs * (ends ? 3 : 1), key };
+  if (ends || !knows(`unanswered: ${key}`)) holds.add(entry);
   return () => {
     holds.delete(entry);
     activity.tasks++;
@@ -81,7 +90,7 @@ export async function quiet(deadline) {
     for (const entry of holds) {
       if (entry.expires > real.elapsed()) continue;
       holds.delete(entry);
-      if (entry.key) activity.unanswered.push(entry.key);
+      if (entry.key) learn(`unanswered: ${entry.key}`);
     }
     if (holds.size) {
       await new Promise((resolve) => {
@@ -99,9 +108,13 @@ export async function quiet(deadline) {
 
 /** @param {unknown} message the kind of a message, without its particulars */
 export function messageKind(message) {
+  if (message instanceof Blob || message instanceof ArrayBuffer || ArrayBuffer.isView(message)) return "binary";
   const text = typeof message === "string" ? message : Object.keys(message ?? {}).join();
   return text.replace(/\d+/g, "").slice(0, 30);
 }
+
+/** @type {WeakMap<EventTarget, () => void>} */
+const latestWaits = new WeakMap();
 
 /**
  * Hold the page until `target` fires one of `types`.
@@ -111,7 +124,12 @@ export function messageKind(message) {
  */
 export function holdUntil(target, types, graceMs, key = "") {
   const release = hold(graceMs, key);
-  for (const type of types) real.listen.call(target, type, release, { once: true });
+  latestWaits.set(target, release);
+  const end = () => {
+    if (key && latestWaits.get(target) === release) learn(`answered: ${key}`); // Even if it came too late.
+    release();
+  };
+  for (const type of types) real.listen.call(target, type, end, { once: true });
 }
 
 const WORK_MS = 5000;

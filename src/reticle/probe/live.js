@@ -33,7 +33,6 @@ async function takePulse(since, acting) {
       busy = !(await quiet(real.elapsed() + 50));
     }
   }
-  activity.silent = [...activity.silent, ...activity.unanswered.splice(0)];
   activity.requested.length = 0;
   const stores = noteStateChanges(acting);
   const now = real.Date.now();

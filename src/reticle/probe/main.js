@@ -12,7 +12,7 @@ import { hide } from "./tree.js";
 
 /**
  * `reticle.browser.probe.Moment`: the page time and the rules of one step.
- * @typedef {{now: number, followMs: number, seed: number, writable: string | null, silent: string[],
+ * @typedef {{now: number, followMs: number, seed: number, writable: string | null, habits: string[],
  *   painted: boolean}} Moment
  * @typedef {Record<string, Record<"localStorage" | "sessionStorage", Record<string, string>>>} WebStorage
  */
@@ -25,7 +25,7 @@ function begin(moment) {
   beginStep(moment);
   beginSettling();
   sockets.writable = moment.writable;
-  activity.silent = moment.silent;
+  activity.habits = moment.habits;
 }
 
 const unpainted = new CSSStyleSheet();

@@ -11,7 +11,7 @@ const GLIMPSE_MS = 250;
 const MOST_FRAMES = 10;
 const SHORT_ANIMATION_MS = 600;
 
-/** @typedef {{skip: boolean, hints: boolean, limitMs: number, silent: string[]}} Options */
+/** @typedef {{skip: boolean, hints: boolean, limitMs: number, habits: string[]}} Options */
 
 const progress = {
   /** The count of mutations when the page was last glimpsed, and last rendered. */
@@ -78,9 +78,9 @@ function wantsFrame() {
  * @param {Options} options
  * @returns {Promise<"settled" | "paused" | "busy">} "paused" asks for a look at the network before time moves on
  */
-async function run({ skip, hints, limitMs, silent }) {
+async function run({ skip, hints, limitMs, habits }) {
   if (scriptless()) return "settled";
-  activity.silent = silent;
+  activity.habits = habits;
   const deadline = real.elapsed() + limitMs;
   if (document.readyState !== "complete") holdUntil(window, ["load"], 100);
   for (;;) {
@@ -131,7 +131,7 @@ export async function settle(options) {
   const report = {
     state,
     notices: activity.notices.splice(0),
-    unanswered: activity.unanswered.splice(0),
+    lessons: activity.lessons.splice(0),
     horizon: clock.horizon,
     databases: activity.databases,
   };
