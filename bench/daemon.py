@@ -5,7 +5,6 @@ import asyncio
 import os
 import random
 import re
-import socket
 import subprocess
 import sys
 import sysconfig
@@ -21,6 +20,7 @@ from typing import Any
 
 import psutil
 
+from bench.corpus.corpus import free_port
 from bench.report import Report, table
 from reticle.daemon.link import Link
 
@@ -56,8 +56,7 @@ class _Desk(BaseHTTPRequestHandler):
 @contextmanager
 def _daemon() -> Iterator[tuple[psutil.Process, int, str]]:
     """A daemon with a home and a port of its own, and the URL of the page."""
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     with tempfile.TemporaryDirectory() as home, ThreadingHTTPServer(("127.0.0.1", 0), _Desk) as site:
         threading.Thread(target=site.serve_forever, daemon=True).start()
         os.environ |= {"RETICLE_HOME": home, "RETICLE_PORT": str(port), "RETICLE_MAX_CONTEXTS": str(CLIENTS)}

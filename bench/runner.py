@@ -10,10 +10,11 @@ from pathlib import Path
 
 from bench import process
 from bench.apps import App, Fault
+from bench.client import RETICLE
 from bench.load import busy_cpus
 from bench.result import Result
 
-PRODUCT = (sys.executable, "-m", "reticle", "compare")
+PRODUCT = (*RETICLE, "compare")
 BASELINE = (sys.executable, str(Path(__file__).parent / "corpus" / "baseline.py"))
 
 

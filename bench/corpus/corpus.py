@@ -161,11 +161,15 @@ def environment(root: Path) -> dict[str, str]:
     return env | {"HOME": str(root), "TMPDIR": str(root), "TZ": "UTC"}
 
 
+def free_port() -> int:
+    with socket.create_server((HOST, 0)) as free:
+        return int(free.getsockname()[1])
+
+
 @contextmanager
 def listening(command: list[str], root: Path, env: dict[str, str]) -> Iterator[str]:
     """Run a server with a free port in place of `{port}`, and give its origin."""
-    with socket.create_server((HOST, 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     log = root / "server.log"
     with log.open("wb") as output:
         process = subprocess.Popen(

@@ -3,7 +3,6 @@
 import asyncio
 import os
 import shutil
-import socket
 import subprocess
 import sys
 import tempfile
@@ -15,6 +14,7 @@ from typing import Any
 
 from bench import stacks
 from bench.corpus import corpus
+from bench.corpus.corpus import free_port
 from reticle.browser.cdp import Connection, Session
 from reticle.browser.process import run_chromium
 from reticle.daemon.link import Link
@@ -59,8 +59,7 @@ class Rig:
 @asynccontextmanager
 async def rig() -> AsyncIterator[Rig]:
     with tempfile.TemporaryDirectory() as home:
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            port = free.getsockname()[1]
+        port = free_port()
         os.environ.update(RETICLE_HOME=home, RETICLE_PORT=str(port))
         try:
             async with Link(port) as link, run_chromium() as (browser, _):

@@ -3,7 +3,6 @@
 import asyncio
 import json
 import os
-import socket
 import subprocess
 import time
 from collections import defaultdict
@@ -15,6 +14,7 @@ from unittest.mock import patch
 
 import reticle
 from bench.client import RETICLE, Call, over_mcp, press
+from bench.corpus.corpus import free_port
 from bench.generated import site
 from bench.report import Report, table
 from bench.runner import Runner
@@ -43,8 +43,7 @@ def _command(name: str, arguments: dict[str, Any]) -> dict[str, Any]:
 
 @contextmanager
 def _with_a_daemon(home: str) -> Iterator[Call]:
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = str(free.getsockname()[1])
+    port = str(free_port())
     with patch.dict(os.environ, RETICLE_PORT=port, RETICLE_HOME=home):
         try:
             yield _command

@@ -3,7 +3,6 @@
 import json
 import os
 import random
-import socket
 import subprocess
 import sys
 import tempfile
@@ -18,6 +17,7 @@ import psutil
 from bench import client as agent
 from bench.client import RETICLE
 from bench.corpus import corpus
+from bench.corpus.corpus import free_port
 from bench.report import Report, table
 
 VICTIMS = ("browser", "renderer", "reference", "candidate", "daemon", "client")
@@ -68,8 +68,7 @@ def _trial(job: str, victim: str, rng: random.Random, within_s: float) -> tuple[
         (scratch := folder / "tmp").mkdir()
         env = os.environ | {"TMPDIR": str(scratch), "RETICLE_HOME": str(folder / "home")}
         if shared := victim == "daemon" or rng.random() < 0.2:
-            with socket.create_server(("127.0.0.1", 0)) as free:
-                env["RETICLE_PORT"] = str(free.getsockname()[1])
+            env["RETICLE_PORT"] = str(free_port())
         saved = folder / "result.json"
         command = [*RETICLE, "compare", *(url for url, _ in builds.values()), "--report", str(saved)]
         if job == "verdicts":

@@ -58,6 +58,18 @@ CONTROLS = [
         "20 euros",
     ),
     fault(
+        "slider-in-a-hidden-wrapper-under-its-thumb",
+        page(
+            """<div style="position: relative; width: 20px; height: 20px; background: teal">
+              <div style="position: absolute; width: 1px; height: 1px; overflow: hidden; clip-path: inset(50%)">
+                <input type="range" aria-label="Seats" min="1" max="9" value="1">
+              </div>
+            </div>""",
+            "$('input').oninput = ({target}) => say(`${target.value} [-seats-]{+tables+}`);",
+        ),
+        "tables",
+    ),
+    fault(
         "far-down-and-in-a-scrolling-panel",
         page(
             """<header style="position: sticky; top: 0; height: 80px; background: white">Terms</header>

@@ -53,6 +53,10 @@ def log(seconds_ago: int):
     return route
 
 
+def fails_once(request):
+    return Response({}, 500 if request.state.setdefault("first", request) is request else 200)
+
+
 def reloads_on_first_visit(request):
     """As a dev server does once it has bundled the app's dependencies."""
     first = request.state.setdefault("first", request) is request
@@ -154,6 +158,10 @@ HARMLESS = {
         ),
         "/api/status": {"up": True},
         "/api/greeting": Either({"text": "Hello"}, slow(0.3, {"text": "Hello"})),
+    },
+    "write-fails-once-on-the-reference": {
+        "/": button("Save", "say((await post('/api/notes')).ok ? 'Saved' : 'Not saved');"),
+        "POST /api/notes": Either(fails_once, {}),
     },
     "dev-server-reloads-on-first-visit": {"/": Either(button("Greet", "say('Hello');"), reloads_on_first_visit)},
     "data-that-we-wrote-in-the-browser": page(

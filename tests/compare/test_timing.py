@@ -134,6 +134,15 @@ def test_socket_reply_whose_parts_come_more_slowly_is_the_same(builds):
     assert_same(builds(app).compare())
 
 
+def test_socket_that_was_once_slow_is_still_waited_for(builds):
+    def server(reply):
+        pauses = iter([1.7])
+        return WebSocket(lambda _question: time.sleep(next(pauses, 0.2)) or reply)
+
+    app = rendered_by_the_server(server("Order shipped"), server("Order lost"))
+    assert_found(builds(app).compare(), "lost")
+
+
 @pytest.mark.parametrize("background", [STREAM, LONG_POLL], ids=["event-stream", "long-poll"])
 def test_toast_after_every_delay_is_seen_beside_an_open_connection(builds, background):
     app = order_page(EVERY_DELAY + "toast('Order [-shipped-]{+lost+}');", SOCKET + background)

@@ -2,10 +2,10 @@
 
 import re
 
-from reticle.comparison.causes import Finding
+from reticle.comparison.causes import Finding, Marks
 from reticle.comparison.diff import Edit, Extra, Section, Spot, Stuck
 from reticle.comparison.gate import Permit
-from reticle.comparison.view import Marks, View, Viewer
+from reticle.comparison.view import View, Viewer
 from reticle.comparison.words import masked
 from reticle.model import Flag, Gesture, Step
 from reticle.page import locate

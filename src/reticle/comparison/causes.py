@@ -13,6 +13,7 @@ from reticle.model import Difference, Gesture, Line, Step, Steps, Tag
 from reticle.page.locate import generic
 from reticle.page.redact import REDACTED, Redactor, is_secret_key
 
+type Marks = set[tuple[Tag | None, object]]
 _MOST_LINES = 200
 _LONGEST_LINE = 600
 _FIELD_VALUE = re.compile(r'␣value="(?:[^"\\]|\\.)*"')
@@ -84,7 +85,7 @@ class Finding:
     steps: Steps
     pair: Pair
     spots: list[Spot]
-    marks: set[tuple[Tag | None, object]]
+    marks: Marks
     tag: Tag | None = None
     seen: int = 0
 

@@ -36,7 +36,11 @@ async def confirm(viewer: Viewer, lane: Lane, view: View, spots: list[Spot], per
     for spot, ruling in rulings.items():
         if ruling is Ruling.OPEN:
             stands = writes and stands_alone(view.pair, spot, by_change=by_change) and len(rounds.pairs) == 1
-            stands &= spot not in passing and bool(turn.writes.sent or not viewer.noise.is_common_read(view.pair, spot))
+            stands &= (
+                not _reference_broke(turn)
+                and spot not in passing
+                and bool(turn.writes.sent or not viewer.noise.is_common_read(view.pair, spot))
+            )
             ours, theirs = rounds.series(spot)
             stands |= writes and len(rounds.pairs) > 1 and all(a != b for a, b in zip(ours, theirs, strict=True))
             rulings[spot] = Ruling.INTERMITTENT if stands else Ruling.UNSTABLE
@@ -56,6 +60,11 @@ async def _passing(viewer: Viewer, lane: Lane, view: View, permit: Permit) -> se
     later = viewer.view(await lane.idle(), permit)
     slots = set() if _polls_differ(later) else {slot for spot in later.marks for slot in later.slots(spot)}
     return {spot for spot in shown if not view.slots(spot) & slots}
+
+
+def _reference_broke(turn: Turn) -> bool:
+    """A server error that does not come again was a mishap, such as a locked database."""
+    return any(each.status >= 500 for past in turn.history for each in past.reference.exchanges if past.writes.sent)
 
 
 def _polls_differ(view: View) -> bool:

@@ -4,7 +4,7 @@ from collections import Counter
 from enum import IntEnum
 
 from reticle.comparison.aftermath import Ledger
-from reticle.comparison.causes import Finding
+from reticle.comparison.causes import Finding, Marks
 from reticle.comparison.confirm import confirm, stands_alone
 from reticle.comparison.data import Data
 from reticle.comparison.diff import Section, Spot, Stuck
@@ -12,7 +12,7 @@ from reticle.comparison.gate import Permit
 from reticle.comparison.lane import CANDIDATE, Lane, Turn
 from reticle.comparison.noise import Ruling
 from reticle.comparison.shorten import Walk, shorten
-from reticle.comparison.view import Marks, View, Viewer
+from reticle.comparison.view import View, Viewer
 from reticle.comparison.witness import Witness
 from reticle.model import Step, Steps
 

@@ -24,6 +24,7 @@ from reticle.comparison.gate import Permit
 from reticle.comparison.harvest import Harvest
 from reticle.comparison.lane import Turn
 from reticle.comparison.moves import Move, controls_of, moves_on
+from reticle.comparison.options import DEFAULT_SEQUENCES
 from reticle.comparison.screens import LOAD_WEIGHT, Features, Known, Screen, Stage, Ways, weight_of
 from reticle.comparison.sequels import alternatives, changed, follow_ups, is_follow_up
 from reticle.model import Gesture, Step, Steps
@@ -31,7 +32,6 @@ from reticle.page.guard import dangerous_word, signs_out
 from reticle.page.locate import generic
 
 _DEAREST = 4.5  # Nothing is worth more tries than this buys.
-_USUAL_BUDGET = 250  # A larger one buys more relatives.
 _LEVEL_COST = 0.06
 _TRAVEL_COST = 0.15  # Of each step that must be replayed just to try a kind again.
 _LONGEST_WALK = 36
@@ -126,7 +126,7 @@ class Planner:
     def _cost(self, kind: _Kind) -> float:
         move, stage = kind.sample, self._stage_of(kind.sample)
         cost = move.cost + kind.level * _LEVEL_COST + kind.tries * (_STATE_PRICE if kind.awaited else kind.price)
-        relatives = self._families[move.family] * min(1, _USUAL_BUDGET / max(self.budget, 1))
+        relatives = self._families[move.family] * min(1, DEFAULT_SEQUENCES / max(self.budget, 1))  # More buys more.
         cost += relatives * move.kinship + 2.5 * (move.unless_entered in self._entered)
         if stage is Stage.READ:
             return cost

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from reticle.comparison.causes import Signer
+from reticle.comparison.causes import Marks, Signer
 from reticle.comparison.data import Data, changes
 from reticle.comparison.diff import Edit, Pair, Spot, Stuck
 from reticle.comparison.gate import Permit
@@ -11,8 +11,6 @@ from reticle.comparison.noise import Noise
 from reticle.comparison.reading import is_route
 from reticle.comparison.witness import Witness
 from reticle.model import Tag
-
-type Marks = set[tuple[Tag | None, object]]
 
 
 @dataclass

@@ -17,6 +17,8 @@ export const activity = {
   transactions: 0,
   /** Bodies are read to their end, which keeps open a stream that the app cancels. */
   drains: true,
+  /** How much longer to wait for an answer, while there is reason to expect one. */
+  spareMs: 0,
   /** URLs that the app has asked for since the last look. @type {string[]} */
   requested: [],
   /** What is known of how the app's messages are answered, from all its pages. @type {string[]} */
@@ -49,7 +51,8 @@ let wake = () => {};
  */
 export function hold(graceMs, key = "") {
   const ends = knows(`answered: ${key}`);
-  const entry = { expires: real.elapsed() + graceMs * (ends ? 3 : 1), key };
+  const hopeful = ends || (key && !activity.habits.some((each) => each.startsWith("unanswered")));
+  const entry = { expires: real.elapsed() + graceMs + (hopeful ? activity.spareMs : 0), key };
   if (ends || !knows(`unanswered: ${key}`)) holds.add(entry);
   return () => {
     holds.delete(entry);

@@ -115,6 +115,7 @@ function pageTime() {
 }
 
 export function installClock() {
+  activity.spareMs = 3000; // No agent waits for this page.
   const origin = clock.now - 100;
   const elapsed = () => pageTime() - origin;
   wrap(Date, "now", pageTime);

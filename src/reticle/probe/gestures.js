@@ -52,16 +52,19 @@ export function coveredByOverlay(element, overlay) {
   return layers.includes(overlay) && !layers.slice(0, layers.indexOf(overlay)).some((each) => encloses(each, element));
 }
 
-/** A native input that is kept invisible inside the widget that draws it. @param {any} element */
-function underItsWidget(element) {
-  if (!element.matches("input:is([type=range], [type=checkbox], [type=radio])")) return false;
-  const style = real.styleOf(element);
-  return style.opacity === "0" || style.clip !== "auto" || style.clipPath !== "none";
+/** The widget that draws a native input which it keeps invisible, alone or in a wrapper. @param {any} element */
+function widgetOver(element) {
+  if (!element.matches("input:is([type=range], [type=checkbox], [type=radio])")) return [];
+  const hidden = [element, element.parentElement].findLast((each) => {
+    const style = each?.children.length <= 1 && real.styleOf(each);
+    return style && (style.opacity === "0" || style.clip !== "auto" || style.clipPath !== "none");
+  });
+  return [hidden && parentOf(hidden)].filter((each) => each instanceof Element);
 }
 
 /** Too small to hit, or parked where no scrolling leads. @param {any} element */
 export function outOfReach(element) {
-  if (element.labels?.length || underItsWidget(element)) return false;
+  if (element.labels?.length || widgetOver(element).length) return false;
   if (element.ariaHidden === "true" && element.tabIndex < 0) return true;
   const { right, bottom, width, height } = element.getBoundingClientRect();
   if (width < 2 || height < 2) return !element.firstElementChild || element.localName !== "a";
@@ -117,8 +120,7 @@ export function aim(element, text) {
   if (!element) return { problem: "it is gone" };
   if (element.matches(":disabled")) return { problem: "it is disabled" };
   let cover = null;
-  const widget = underItsWidget(element) ? [parentOf(element)].filter((each) => each instanceof Element) : [];
-  for (const target of [element, ...(element.labels ?? []), ...widget]) {
+  for (const target of [element, ...(element.labels ?? []), ...widgetOver(element)]) {
     for (const block of [null, "center", "end", "start"]) {
       if (block) {
         target.scrollIntoView({ block, inline: "center", behavior: "instant" });
