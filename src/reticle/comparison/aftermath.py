@@ -129,7 +129,7 @@ class Ledger:
         return (causes[0], (*steps, view.turn.steps[-1])) if causes else None
 
     def same_trigger(self, new: Finding) -> Finding | None:
-        """The finding that ends on the same control, after steps that the new one takes too, or in the same lines."""
+        """The finding that ends on the same control, after steps that the new one takes too, or in the same list."""
 
         def outline(finding: Finding) -> list[object]:
             return [(e.gesture, e.target and e.target.name, e.value, e.decline) for e in finding.steps]
@@ -138,7 +138,7 @@ class Ledger:
         for known in self.findings:
             ours, rest = outline(known), iter(theirs)
             same_end = ours and ours[-1:] == theirs[-1:] and known.tag == new.tag
-            if same_end and (all(step in rest for step in ours) or _slots(known) & _slots(new)):
+            if same_end and (all(step in rest for step in ours) or _lists(known) & _lists(new)):
                 return known
         return None
 
@@ -154,8 +154,11 @@ class Ledger:
         return None
 
 
-def _slots(finding: Finding) -> set[int]:
-    return {line.slot for side in finding.lines() for line in side} - {0}
+def _lists(finding: Finding) -> set[int]:
+    """The lists in which only one build has a row."""
+    rows = [line for spot in finding.spots if _is_row(spot) for side in finding.pair.lines(spot) for line in side]
+    pages = finding.pair.ours.page, finding.pair.theirs.page
+    return {row.slot for row in rows if any(sum(line.slot == row.slot for line in page) > 1 for page in pages)}
 
 
 def _is_value(view: View, spot: Spot) -> bool:

@@ -95,7 +95,7 @@ class _JudgedLane(Lane):
         if wary:
             turn.writes.held += turn.writes.postponed
             turn.writes.postponed = []
-        if not (turn.writes.held or turn.writes.postponed):  # Or what followed is our doing.
+        if not (turn.cut_off or turn.writes.postponed):  # Or what followed is our doing.
             self._note_errors(turn)
             if not turn.reference.problem:
                 await self._judge(turn, timeline, since, markup)

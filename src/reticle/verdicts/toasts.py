@@ -24,7 +24,10 @@ class Toasts:
         parts = [await each.check(self._scene) for each in self._clauses]
         if all(each.held for each in parts):
             if answered and not self._scene.idle and any(each.fleeting for each in parts):
-                self._held, self._at, self._words = parts, now, await self._read_words()
+                words = await self._read_words()
+                # The toast may have given way just before the words were read.
+                lasted = all([(await each.check(self._scene)).held for each in self._clauses])
+                self._held, self._at, self._words = parts, now, words if lasted else self._words
         else:
             for index, (clause, then) in enumerate(zip(self._clauses, self._held, strict=False)):
                 if parts[index].held is False and then.fleeting and clause not in self._standing:
