@@ -50,6 +50,27 @@ SHAPES = [
         "too long",
     ),
     fault(
+        "length-that-an-error-names",
+        form(
+            '<label>Title <input name="title"></label><p id="error"></p>',
+            """const short = form.title.length [-<-]{+<=+} 3;
+            $('#error').textContent = short ? 'Use at least 3 characters' : '';
+            say(short ? '' : 'Posted');""",
+        ),
+        "posted",
+    ),
+    fault(
+        "search-is-not-trimmed",
+        page(
+            '<input type="search" aria-label="Search"><ul><li>Kettle<li>Teapot<li>Saucer</ul>',
+            """$('input').oninput = ({target}) => {
+              const wanted = target.value.trim() && target.value[-.trim()-];
+              for (const row of $('ul').children) row.hidden = !row.textContent.includes(wanted);
+            };""",
+        ),
+        "teapot",
+    ),
+    fault(
         "leap-day-and-last-minute",
         page(
             '<label>Day <input type="date" id="day"></label><label>At <input type="time" id="at"></label>',

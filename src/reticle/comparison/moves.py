@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import NamedTuple
 from urllib.parse import parse_qsl, urlsplit
 
@@ -49,6 +50,7 @@ class Control:
     target: Target
     index: int
     identity: tuple[object, ...]
+    following: list[Node]  # A field's hint or error is among these.
 
     def step(self, gesture: Gesture, value: str = "") -> Step:
         return Step(gesture, self.target, value)
@@ -95,7 +97,7 @@ def leaves_app(node: Node) -> bool:
 def controls_of(nodes: list[Node]) -> list[Control]:
     """The controls in reach, without the bulk of like rows."""
     found = [
-        Control(node, target, index, identity(node))
+        Control(node, target, index, identity(node), nodes[index + 1 : index + 3])
         for index, (node, target) in enumerate(zip(nodes, targets(nodes), strict=True))
         if (node.role in CONTROL_ROLES or node.flags & _HINTED) and not node.flags & Flag.COVERED
     ]
@@ -245,7 +247,9 @@ class _Form:
             for number, text in enumerate(given_values(self.harvest.given, node)[1:]):
                 yield f"given {number}", field.step(Gesture.FILL, text), 0
             harvested = self.harvest.values_for(values.names_of(node))
-            for label, text, cost in values.variations(node, occasion, harvested, self.shown):
+            hints = takewhile(lambda each: each.role not in CONTROL_ROLES, field.following)
+            stated = values.at_stated_length(node, " ".join(each.name for each in (node, *hints)))
+            for label, text, cost in (*values.variations(node, occasion, harvested, self.shown), *stated):
                 yield label, field.step(Gesture.FILL, text), cost
 
     def _field_moves(self, field: Control) -> Iterator[Move]:

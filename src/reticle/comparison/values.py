@@ -43,6 +43,7 @@ _BY_NAME = {
     "time": r"\btime\b",
     "number": r"\b(qty|quantity|amount|price|count|age|total)\b",
 }
+_LENGTH = re.compile(r"\b(\d{1,3})(?: or \w+|\+)? (?:char|letter)", re.IGNORECASE)
 _PNG = b64decode("iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNkYPhfDwAChwGA60e6kgAAAABJRU5ErkJggg==")
 _FILES = [
     ("sample.txt", "text/plain", b"alpha\nbravo\n"),
@@ -148,6 +149,7 @@ def variations(field: Node, occasion: str, harvested: list[str], shown: list[tup
         search = searches(field)
         for number, (slot, text) in enumerate(shown if search else shown[:1]):
             yield Value(f"shown {number} {slot * search}", text, (0.1 if search else 1.1) + number * 0.2)
+        yield from (Value("shown and padded", f"  {text}  ", 0.8) for _, text in shown[:search])
     elif shape == "number":
         yield Value("zero", "0", 0.4)
         yield Value("one", "1", 0.6)
@@ -161,6 +163,15 @@ def variations(field: Node, occasion: str, harvested: list[str], shown: list[tup
             yield Value(f"beyond {name}", _spelled(limit + beyond), 0.5)
     for number, text in enumerate(each for each in harvested if type != "number" or _number(each) is not None):
         yield Value(f"checked for {text}", text, 0.3 + number * 0.08)
+
+
+def at_stated_length(field: Node, beside: str) -> Iterator[Value]:
+    """Text as long as the words `beside` a field say that it must or may be, and one letter off."""
+    if shape_of(field) in ("text", "password") and (found := _LENGTH.search(beside)):
+        text = ordinary(field)
+        for off, cost in ((0, 0.2), (-1, 0.4), (1, 0.4)):
+            length = max(int(found[1]) + off, 1)
+            yield Value(f"stated length {off}", text[-length:].rjust(length, "a"), cost)
 
 
 def names_of(field: Node) -> list[str]:
