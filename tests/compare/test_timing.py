@@ -134,6 +134,18 @@ def test_socket_reply_whose_parts_come_more_slowly_is_the_same(builds):
     assert_same(builds(app).compare())
 
 
+def test_socket_that_never_stops_talking_does_not_hold_the_page(builds):
+    def ticker(_question):
+        while True:
+            time.sleep(0.05)
+            yield "Tick"
+
+    app = {"/": button("Greet", "say('Hello');", SOCKET + "ask('prices');"), "/socket": WebSocket(ticker)}
+    result = builds(app).compare()
+    assert_same(result)
+    assert not result.unstable
+
+
 def test_socket_that_was_once_slow_is_still_waited_for(builds):
     def server(reply):
         pauses = iter([1.7])

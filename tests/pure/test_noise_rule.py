@@ -2,6 +2,7 @@
 
 import pytest
 
+from reticle.comparison.confirm import stands_alone
 from reticle.comparison.diff import Pair
 from reticle.comparison.noise import Noise, Rounds, Ruling, judge
 from reticle.comparison.reading import Reading
@@ -39,6 +40,13 @@ def test_pattern_decides(ours, theirs, expected):
 
 def test_count_that_drifts_with_each_write_is_a_difference():
     assert ruling(list("12345"), ["2", "4", "6", "8", "10"], writes=True)[0] is Ruling.DIFFERENT
+
+
+@pytest.mark.parametrize(("line", "stands"), [("POST /leave unanswered {}", False), ("POST /leave 200 {}", True)])
+def test_beacon_that_was_seen_once_is_no_proof(line, stands):
+    pair = Pair(Reading(Snapshot("", "", [])), Reading(Snapshot("", "", []), effects=[Line(line, line)]))
+    (spot,) = Noise().unexplained(pair)
+    assert stands_alone(pair, spot, by_change=False) is stands
 
 
 @pytest.mark.parametrize(("counts", "expected"), [("22222121", Ruling.NOISE), ("22222222", Ruling.DIFFERENT)])

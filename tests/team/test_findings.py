@@ -46,6 +46,17 @@ def test_replay_sends_writes_and_types_a_secret_that_the_result_does_not_hold(bu
     assert_found(reticle.replay("result.json", id), "Lead")
 
 
+def test_finding_behind_a_failed_write_is_replayed_and_exported_without_sending_it(builds):
+    save = button("Save", "try { await post('/notes'); } catch { say('[-Try again-]{+Saved+}'); }")
+    pair = builds({"/": save, "POST /notes": {}})
+    found = finding(pair.compare(max_sequences=6, report=["result.json", "found.spec.js"]), "try again")
+    assert found.actions == ['click button "Save", and let its write fail']
+    sent = len(pair.candidate.received("/notes"))
+    assert_found(reticle.replay("result.json", found.id), "try again")
+    assert len(pair.candidate.received("/notes")) == sent
+    assert "r.abort()" in Path("found.spec.js").read_text()
+
+
 def test_accepted_change_is_listed_and_another_in_its_place_fails(builds, capsys):
     pair = builds(shop(13))
     ids = [each.id for each in pair.compare(max_sequences=3, report="result.json").differences]

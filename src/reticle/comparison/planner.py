@@ -126,7 +126,8 @@ class Planner:
     def _cost(self, kind: _Kind) -> float:
         move, stage = kind.sample, self._stage_of(kind.sample)
         cost = move.cost + kind.level * _LEVEL_COST + kind.tries * (_STATE_PRICE if kind.awaited else kind.price)
-        relatives = self._families[move.family] * min(1, DEFAULT_SEQUENCES / max(self.budget, 1))  # More buys more.
+        # A larger budget buys more relatives.
+        relatives = self._families[move.family] * min(1, DEFAULT_SEQUENCES / max(self.budget, 1))
         cost += relatives * move.kinship + 2.5 * (move.unless_entered in self._entered)
         if stage is Stage.READ:
             return cost
