@@ -150,7 +150,9 @@ class Noise:
         self.places: set[object] = set()
         self._common_reads: set[str] = set()
 
-    def note_reads(self, pair: Pair) -> None:
+    def note_common(self, pair: Pair) -> None:
+        """Remember the codes and the reads that both builds have."""
+        self.equivalence.note_shared(pair.ours.text, pair.theirs.text)
         alike = {line.key for line in pair.ours.effects} & {line.key for line in pair.theirs.effects}
         self._common_reads.update(key for key in alike if re.fullmatch(r"GET \S+ [23]\d\d", key))
 

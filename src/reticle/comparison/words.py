@@ -1,20 +1,26 @@
 """Lines as words, and the differences between words that cannot be behaviour."""
 
+import math
 import re
 import time
 from datetime import UTC, datetime
 from functools import lru_cache
 
+from rapidfuzz.distance import Levenshtein
+
 _UUID = r"[\da-fA-F]{8}(?:-[\da-fA-F]{4}){3}-[\da-fA-F]{12}"
 _STAMP = r"\d{4}-\d\d-\d\d[Tt ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:[Zz]|[+-]\d\d:?\d\d)?"
 _CLOCK = r"(\d\d?):(\d\d)(?::(\d\d)(?:\.\d+)?)?(?:\s?([AaPp])\.?[Mm]\b\.?)?"
 _BRIEF = r"\d{1,3}(?:\.\d+)?\s?(?:ms|[µμ]s|milliseconds?)\b|0\.\d+\s?(?:s|secs?|seconds?)\b"
-_AGO = r"(?:\d\d?\s?(?:s|secs?|seconds?)|a few seconds|less than a minute) ago|just now"
+_MOMENTS_AGO = r"(?:\d\d?\s?(?:s|secs?|seconds?)|a few seconds|less than a minute) ago|just now"
+_MINUTES_AGO = r"(?:(\d\d?)\s?(?:m|mins?|minutes?)|\b(?:about )?a minute) ago"
 _STARRED = r"[^\W_]{1,12}\*{6,}[^\W_]*"  # A secret that the app shows only a part of.
 _WORD = re.compile(
-    rf"{_UUID}|{_STAMP}|(?:{_CLOCK})|{_BRIEF}|{_AGO}|\d{{4}}-\d\d-\d\d|[A-Za-z\d+/]{{20,}}=+|{_STARRED}"
+    rf"{_UUID}|{_STAMP}|(?:{_CLOCK})|{_BRIEF}|{_MOMENTS_AGO}|{_MINUTES_AGO}"
+    rf"|\d{{4}}-\d\d-\d\d|[A-Za-z\d+/]{{20,}}=+|{_STARRED}"
     r"|(?<![\w])-?\d+(?:[.,]\d+)*(?!\w)|(?=[\w-]{16})(?=[\w-]{0,64}?[A-Za-z]\d+[A-Za-z])[\w-]+|[^\W_]+|\s+|."
 )
+_CODE = re.compile(rf"\b(?:{_UUID}|(?=[^\W_]{{0,63}}\d)[^\W_]{{6,64}})\b")
 _BROKEN = {"undefined", "null", "nan", "none", "infinity", "invalid", "object"}
 _RECENT_S = 3600  # Builds seed their data when they start, shortly before a comparison.
 _BUILD_AGE_S = 90 * 86400
@@ -47,6 +53,12 @@ def shape(text: str) -> str:
     return "value" if any(char.isdigit() for char in text) else "text"
 
 
+def _minutes_ago(text: str) -> float:
+    if found := re.fullmatch(_MINUTES_AGO, text):
+        return int(found[1] or 1)
+    return 0 if re.fullmatch(_MOMENTS_AGO, text) else math.nan
+
+
 def _turns(text: str) -> int:
     return len(re.findall(r"[A-Za-z](?=\d)|\d(?=[A-Za-z])", text))
 
@@ -71,6 +83,7 @@ class Equivalence:
         self._started = time.time()
         self._theirs: dict[str, str] = {}
         self._ours: dict[str, str] = {}
+        self._shared: set[str] = set()
         self.written = False  # Our writes have made rows, whose short ids now differ for good.
 
     def pair(self, ours: str, theirs: str) -> bool:
@@ -79,14 +92,25 @@ class Equivalence:
             self._theirs[ours], self._ours[theirs] = theirs, ours
         return self._theirs.get(ours) == theirs
 
+    def note_shared(self, ours: str, theirs: str) -> None:
+        """A code that both builds show before any write is the app's own, and stands for nothing else."""
+        if not self.written:
+            codes = set(_CODE.findall(ours))
+            self._shared |= codes if ours == theirs else codes.intersection(_CODE.findall(theirs))
+
     def same(self, ours: str, theirs: str, line: str, page_time_s: float, seen: tuple[str, str]) -> bool:
         """`seen` is all the text of each build: a token that the other build shows too is not a stand-in."""
         if self._theirs.get(ours) == theirs:
             return True
-        if any(re.fullmatch(each, ours) and re.fullmatch(each, theirs) for each in (_BRIEF, _AGO)):
+        if any(re.fullmatch(each, ours) and re.fullmatch(each, theirs) for each in (_BRIEF, _MOMENTS_AGO)):
+            return True
+        if abs(_minutes_ago(ours) - _minutes_ago(theirs)) == 1:  # One build was seeded a little sooner.
             return True
         if self._same_moment(ours, theirs, line, max(page_time_s, time.time()) + 60):
             return True
+        # Two ids that were drawn at random are not nearly equal, as a code and its wrong neighbour are.
+        if {ours, theirs} & self._shared or Levenshtein.distance(ours, theirs, score_cutoff=2) <= 2:
+            return False
         hashes = len(ours) == len(theirs) and all(re.fullmatch(r"[\da-f]{7,}", each) for each in (ours, theirs))
         opaque = (any if hashes else all)(map(is_opaque, (ours, theirs)))
         long = len(ours) >= 16 and len(ours) == len(theirs) and " " not in ours + theirs
