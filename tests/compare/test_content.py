@@ -18,6 +18,7 @@ def listing(first: int) -> str:
 
 
 CONTENT = [
+    fault("date-field-without-its-picker", page('<label>Due <input type="[-date-]{+text+}"></label>'), "[date]"),
     fault("list-starts-a-row-late", page(f"<ul>[-{listing(1)}-]{{+{listing(2)}+}}</ul>"), "order 5"),
     fault(
         "one-row-moved-among-random-values",

@@ -54,8 +54,9 @@ SHAPES = [
         form(
             '<label>Title <input name="title"></label><p id="error"></p>',
             """const short = form.title.length [-<-]{+<=+} 3;
-            $('#error').textContent = short ? 'Use at least 3 characters' : '';
-            say(short ? '' : 'Posted');""",
+            const long = form.title.length > 60;
+            $('#error').textContent = short ? 'Use at least 3 characters' : long ? 'Keep to 60 characters' : '';
+            say(short || long ? '' : 'Posted');""",
         ),
         "posted",
     ),

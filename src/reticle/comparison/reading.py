@@ -25,6 +25,7 @@ _FORGERY_TOKEN = re.compile(r"csrf|xsrf|authenticity_token|requestverification|n
 _SHORT_BODY_LEAVES = 8
 _MOST_BODY_LINES = 2000  # Beyond that, a line holds many values.
 _ASSETS = frozenset({"Script", "Stylesheet", "Image", "Font"})
+_PICKERS = frozenset({"date", "time", "datetime-local", "month", "week", "color"})
 _CACHE_BUSTERS = frozenset({"_", "_rsc"})
 
 
@@ -106,6 +107,8 @@ class Lines:
             tail += f" [{','.join(states)}]"
         if detail.type == "password":
             tail += " [masked]"
+        elif detail.type in _PICKERS:
+            tail += f" [{detail.type}]"
         if detail.href and not detail.href.startswith(("blob:", "data:", "javascript:")):
             tail += f" -> {unquote(detail.href)}"
         # What a field holds is compared exactly: its case and spaces are the user's.

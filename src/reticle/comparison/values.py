@@ -12,6 +12,7 @@ from typing import NamedTuple
 from rstr.xeger import Xeger
 
 from reticle.model import Node
+from reticle.page.locate import generic
 from reticle.page.patterns import compiled
 
 PROMPT_ANSWER = "alpha"
@@ -171,7 +172,7 @@ def at_stated_length(field: Node, beside: str) -> Iterator[Value]:
         text = ordinary(field)
         for off, cost in ((0, 0.2), (-1, 0.4), (1, 0.4)):
             length = max(int(found[1]) + off, 1)
-            yield Value(f"stated length {off}", text[-length:].rjust(length, "a"), cost)
+            yield Value(f"{off:+} from {generic(beside)}", text[-length:].rjust(length, "a"), cost)
 
 
 def names_of(field: Node) -> list[str]:
