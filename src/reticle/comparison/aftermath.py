@@ -3,7 +3,7 @@
 import re
 
 from reticle.comparison.causes import Finding, Marks
-from reticle.comparison.diff import Edit, Extra, Section, Spot, Stuck
+from reticle.comparison.diff import Edit, Extra, Section, Spot, Stuck, span
 from reticle.comparison.gate import Permit
 from reticle.comparison.view import View, Viewer
 from reticle.comparison.words import masked
@@ -57,7 +57,7 @@ class Ledger:
                 return None
             slots = {view.turn.node.slot} if view.turn.node else set()
         elif spot.section is Section.EFFECTS and not any(slots):
-            return None
+            return self.findings[-1] if self._viewer.data.diverged and _is_row_id(view, spot) else None
         elif self._viewer.data.diverged and (not before or view.turn.reference.route != before.reference.route):
             return self.findings[-1]
         if earlier is None:
@@ -163,6 +163,14 @@ def _lists(finding: Finding) -> set[int]:
 
 def _is_value(view: View, spot: Spot) -> bool:
     return isinstance(spot, Edit) and len({masked(side[0].key) for side in view.pair.lines(spot)}) == 1
+
+
+def _is_row_id(view: View, spot: Spot) -> bool:
+    """A number in a request's path. Once one build has made more rows, new rows have unlike numbers."""
+    if not isinstance(spot, Edit):
+        return False
+    line = view.pair.lines(spot)[0][0].key
+    return all(map(str.isdigit, view.pair.words(spot))) and span(line, range(spot.our_words.start)).endswith("/")
 
 
 def _is_row(spot: Spot) -> bool:

@@ -63,6 +63,12 @@ def _turns(text: str) -> int:
     return len(re.findall(r"[A-Za-z](?=\d)|\d(?=[A-Za-z])", text))
 
 
+def _nearly_equal(ours: str, theirs: str) -> bool:
+    """As a code and its wrong neighbour are, and two ids that were drawn at random are not."""
+    most = min(2, len(ours.replace("*", "")) // 3)
+    return Levenshtein.distance(ours, theirs, score_cutoff=most) <= most
+
+
 def is_opaque(text: str) -> bool:
     """A UUID, a hash, or another token that means nothing to a reader."""
     if re.fullmatch(f"{_UUID}|{_STARRED}", text) or (re.fullmatch(r"[\da-f]{7,}", text) and _turns(text)):
@@ -108,8 +114,7 @@ class Equivalence:
             return True
         if self._same_moment(ours, theirs, line, max(page_time_s, time.time()) + 60):
             return True
-        # Two ids that were drawn at random are not nearly equal, as a code and its wrong neighbour are.
-        if {ours, theirs} & self._shared or Levenshtein.distance(ours, theirs, score_cutoff=2) <= 2:
+        if {ours, theirs} & self._shared or _nearly_equal(ours, theirs):
             return False
         hashes = len(ours) == len(theirs) and all(re.fullmatch(r"[\da-f]{7,}", each) for each in (ours, theirs))
         opaque = (any if hashes else all)(map(is_opaque, (ours, theirs)))
