@@ -34,6 +34,14 @@ EFFECTS = [
         "disabled",
     ),
     fault(
+        "button-stays-usable-while-its-write-is-open",
+        saving(
+            """[-$('button').disabled = true;-]
+            try { await post('/api/notes'); } finally { $('button').disabled = false; }"""
+        ),
+        "cannot be pressed",
+    ),
+    fault(
         "broken-debounce",
         {
             "/": page(

@@ -6,6 +6,7 @@ import time
 from base64 import b64encode
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
+from functools import partial
 from urllib.parse import urljoin
 
 from msgspec.structs import replace
@@ -21,7 +22,7 @@ from reticle.comparison.login import Jar
 from reticle.comparison.reading import Lines, Reading
 from reticle.comparison.values import PROMPT_ANSWER, sample_file
 from reticle.errors import InvalidRun, PageError, StepError
-from reticle.model import Exchange, Gesture, Node, Snapshot, Step
+from reticle.model import Exchange, Gesture, Node, Notice, Snapshot, Step
 from reticle.page.hosts import host_of, origin_of
 from reticle.page.redact import Redactor, is_secret_field
 from reticle.page.settle import Habits, endpoint, is_stream
@@ -112,7 +113,7 @@ class Driver:
             await asyncio.wait(await tab.begin(None, replace(moment, writable=None), stored))
             tab.journal.forget()
             tab.answer_dialog = lambda _kind: PROMPT_ANSWER
-            self.gate.writes, self.gate.notices, self.gate.offline = Writes(), [], False
+            self.gate.writes, self.gate.notices, self.gate.before_failing = Writes(), [], None
             self.reading = Reading.failed("nothing is loaded")
 
             async def navigate() -> None:
@@ -150,10 +151,16 @@ class Driver:
         tab = self.tab
         assert tab
         with self.build:
-            self.gate.permit, self.gate.writes, self.gate.offline = permit, Writes(), step.offline
+            self.gate.permit, self.gate.writes = permit, Writes()
+            self.gate.before_failing = partial(self._note_guard, at) if step.offline else None
             tab.answer_dialog = lambda _kind: None if step.decline else PROMPT_ANSWER
             tab.choose_file = lambda: _file("")
             return await self._read_after(tab, lambda: _perform(tab, step, at), self.bench.patience_s + 2)
+
+    async def _note_guard(self, at: Aim | None) -> None:
+        """A button that stays usable lets a second click write again."""
+        if at and at.node.role == "button" and not await at.frame.call("pressable", at.node.ref):
+            self.gate.notices.append(Notice("while its write is open", "the button cannot be pressed"))
 
     def _check_reachable(self, error: str) -> None:
         if any(sign in error for sign in _UNREACHABLE):
@@ -190,7 +197,7 @@ class Driver:
             for each in exchanges
             if not is_stream(each) and not (standing and endpoint(each) in standing and each.status < 400)
         ]
-        if self.gate.offline:  # Each HTTP client logs a failure in its own words.
+        if self.gate.before_failing:  # Each HTTP client logs a failure in its own words.
             notices = [each for each in notices if not each.kind.startswith("console")]
         notices += self.gate.notices
         self.gate.notices = []

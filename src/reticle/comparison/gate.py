@@ -1,6 +1,8 @@
 """What a build's requests may do: stay on its origin, and write only where and when that is allowed."""
 
 import asyncio
+from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
@@ -44,25 +46,29 @@ class Writes:
 type Replies = dict[tuple[str, str], Answer]
 
 
+async def _fail(paused: Paused, first: Callable[[], Awaitable[None]]) -> None:
+    with suppress(PageError):
+        await first()
+    paused.fail()
+
+
 class Gate:
     def __init__(self, origin: str, safety: Safety, replies: Replies, *, leads: bool) -> None:
         """`replies` is shared by the builds of one lane. The one that `leads` fills it, and the rest use it."""
         self.origin, self._safety, self._replies, self._leads = origin, safety, replies, leads
         self.permit: Permit | None = Permit.NONE  # None while the start page loads, which no step caused.
-        self.offline = False  # The step's writes are to fail.
+        self.before_failing: Callable[[], Awaitable[None]] | None = None  # Set while writes are to fail.
         self.writes = Writes()
         self.sent = 0  # Writes, in all.
         self.notices: list[Notice] = []
-        self._recording: set[asyncio.Task[None]] = set()
+        self._tasks: set[asyncio.Task[None]] = set()
 
     def __call__(self, paused: Paused) -> None:
         exchange, safety = paused.exchange, self._safety
         if safety.unrestricted:
             paused.send()
         elif paused.at_response:
-            task = asyncio.create_task(self._record(paused))
-            self._recording.add(task)
-            task.add_done_callback(self._recording.discard)
+            self._spawn(self._record(paused))
         elif paused.top_level and self.permit and origin_of(exchange.url) != self.origin:
             self.notices.append(Notice("leaves for", exchange.url.partition("?")[0]))
             paused.stop()
@@ -80,11 +86,15 @@ class Gate:
             else:
                 self._write(paused)
 
+    def _spawn(self, work: Coroutine[None, None, None]) -> None:
+        self._tasks.add(task := asyncio.create_task(work))
+        task.add_done_callback(self._tasks.discard)
+
     def _write(self, paused: Paused) -> None:
         exchange, hosts = paused.exchange, self._safety.hosts
         host, deletes = host_of(exchange.url), exchange.method == "DELETE"
-        if self.offline:
-            paused.fail()
+        if self.before_failing:
+            self._spawn(_fail(paused, self.before_failing))
         elif not hosts.writable(host) or (deletes and not hosts.disposable(host)):
             self.writes.held.append(exchange)
             paused.stop()

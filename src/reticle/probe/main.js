@@ -1,7 +1,7 @@
 // The probe's entry point: `__reticle`, which Python calls.
 
-import { activity, watchActivity } from "./activity.js";
-import { listen } from "./builtins.js";
+import { activity, quiet, watchActivity } from "./activity.js";
+import { listen, real } from "./builtins.js";
 import { beginStep, installClock } from "./clock.js";
 import { aim, attach, focusField, hideStrayReleases, pick } from "./gestures.js";
 import { watchListeners } from "./listeners.js";
@@ -98,6 +98,12 @@ export const probe = {
   attach,
   /** @param {number} ref @param {boolean} text */
   aim: (ref, text) => aim(elementOf(ref), text),
+  /** Once the page has drawn what is due. @param {number} ref */
+  async pressable(ref) {
+    await quiet(real.elapsed() + 200);
+    const element = elementOf(ref);
+    return Boolean(element?.isConnected && !element.matches(":disabled, [aria-disabled=true]"));
+  },
   /** @param {number} ref @param {boolean} replace */
   focus: (ref, replace) => focusField(elementOf(ref), replace),
   /** @param {number} ref @param {string} value */
