@@ -150,7 +150,8 @@ def variations(field: Node, occasion: str, harvested: list[str], shown: list[tup
         search = searches(field)
         for number, (slot, text) in enumerate(shown if search else shown[:1]):
             yield Value(f"shown {number} {slot * search}", text, (0.1 if search else 1.1) + number * 0.2)
-        yield from (Value("shown and padded", f"  {text}  ", 0.8) for _, text in shown[:search])
+        for slot, text in dict(reversed(shown)).items() if search else ():  # Any of the lists may be what it searches.
+            yield Value(f"padded {slot}", f"  {text}  ", 0.8)
     elif shape == "number":
         yield Value("zero", "0", 0.4)
         yield Value("one", "1", 0.6)
