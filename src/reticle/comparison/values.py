@@ -150,8 +150,8 @@ def variations(field: Node, occasion: str, harvested: list[str], shown: list[tup
         search = searches(field)
         for number, (slot, text) in enumerate(shown if search else shown[:1]):
             yield Value(f"shown {number} {slot * search}", text, (0.1 if search else 1.1) + number * 0.2)
-        for slot, text in dict(reversed(shown)).items() if search else ():  # Any of the lists may be what it searches.
-            yield Value(f"padded {slot}", f"  {text}  ", 0.8)
+            if search and number < 3:  # Not every column is searched, so one text may find nothing.
+                yield Value(f"padded {number} {slot}", f"  {text}  ", 0.8 + number * 0.2)
     elif shape == "number":
         yield Value("zero", "0", 0.4)
         yield Value("one", "1", 0.6)
