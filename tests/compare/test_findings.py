@@ -1,8 +1,10 @@
 """Each cause is reported once, with the steps that it needs and an id that lasts."""
 
+from itertools import cycle, repeat
+
 import pytest
 from support.findings import assert_found, finding, text_of
-from support.pages import page
+from support.pages import button, page
 
 THREE_FAULTS = {
     "/": page(
@@ -27,6 +29,15 @@ def test_plan_and_ids_are_the_same_on_other_ports(builds):
     assert first.plan
     assert first.plan == second.plan
     assert [each.id for each in first.differences] == [each.id for each in second.differences]
+
+
+def test_plan_does_not_follow_a_clock(builds):
+    def plan(times):
+        check = button("Check", "say((await get('/api/time')).now);")
+        app = {"/": check, "/api/time": lambda _: {"now": next(times)}}
+        return builds(app).compare().plan
+
+    assert plan(repeat("10:00:00")) == plan(map("10:00:{:02}".format, cycle(range(60))))
 
 
 def test_fault_on_every_page_is_reported_once_and_buries_nothing(builds):

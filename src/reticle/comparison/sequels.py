@@ -1,25 +1,35 @@
 """The moves that one move suggests: what to do right after it, and other ways to make it."""
 
+import re
 from collections.abc import Iterator
 
 from msgspec.structs import replace
 
 from reticle.comparison.lane import Turn
 from reticle.comparison.moves import ONCE, Move, controls_of, identity
-from reticle.comparison.reading import STATE_FLAGS
+from reticle.comparison.reading import STATE_FLAGS, Reading
 from reticle.model import Exchange, Gesture, Step
 from reticle.page.locate import generic
 
 _MOST_REPEATS = 7
+_CLOCK = re.compile(r"\d\d?:\d\d:\d\d")
 
 
 def is_follow_up(move: Move) -> bool:
     return move.kind[0] in ("reload", "back", "again")
 
 
+def _look_alike(one: Reading, other: Reading) -> bool:
+    """Whether a clock has ticked between two readings is chance, and the plan must not follow it."""
+    return len(one.page) == len(other.page) and all(
+        a == b or _CLOCK.sub("", a.key) == _CLOCK.sub("", b.key) != a.key
+        for a, b in zip(one.page, other.page, strict=True)
+    )
+
+
 def changed(turn: Turn) -> bool:
     assert turn.before
-    return bool(turn.reference.effects) or turn.reference.page != turn.before.reference.page
+    return bool(turn.reference.effects) or not _look_alike(turn.reference, turn.before.reference)
 
 
 def follow_ups(move: Move, turn: Turn) -> list[Move]:
@@ -37,7 +47,7 @@ def follow_ups(move: Move, turn: Turn) -> list[Move]:
         moves.append(Move(("back", move.trigger), (Step(Gesture.BACK),), 0.7, "back", 0.2))
     if changed(turn) and step.gesture is Gesture.CLICK and turn.node and not turn.node.flags & STATE_FLAGS:
         repeats = int(str(move.kind[1])) + 1 if move.kind[0] == "again" else 1
-        fresh = all(each.reference.page != now.page for each in turn.history[:-1])
+        fresh = not any(_look_alike(each.reference, now) for each in turn.history[:-1])
         still_there = any(generic(each.name) == generic(step.target.name) for each in now.nodes)
         if repeats <= _MOST_REPEATS and fresh and still_there and turn.node.role in ("button", "text", "icon"):
             moves.append(Move(("again", repeats, move.trigger), (step,), 0.5, "again", 0.03, 0, move.trigger))
