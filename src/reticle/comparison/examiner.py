@@ -49,8 +49,8 @@ class Examiner:
     async def review(self, lane: Lane, turn: Turn, permit: Permit) -> tuple[Outcome, list[Finding]]:
         """Explain each spot of a turn, running its sequence again where that takes it."""
         self.noise.equivalence.written |= bool(turn.writes.sent)
-        self.noise.note_common(self._viewer.pair(turn, permit))
         view = self._view(turn, permit)
+        self.noise.note_common(view.pair)
         causes, suspects, outcome = [], [], Outcome.AGREES
         aftermath = await self._aftermath(lane, view, permit)
         for spot, marks in view.marks.items():

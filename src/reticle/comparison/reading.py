@@ -9,6 +9,7 @@ from functools import cached_property
 from itertools import batched
 from urllib.parse import parse_qsl, unquote, urlsplit
 
+from reticle.browser.input import PICKED
 from reticle.browser.journal import CALLS
 from reticle.model import Exchange, Flag, Line, Node, Notice, Snapshot
 from reticle.page.calls import is_telemetry, leaves, parse_body
@@ -25,7 +26,7 @@ _FORGERY_TOKEN = re.compile(r"csrf|xsrf|authenticity_token|requestverification|n
 _SHORT_BODY_LEAVES = 8
 _MOST_BODY_LINES = 2000  # Beyond that, a line holds many values.
 _ASSETS = frozenset({"Script", "Stylesheet", "Image", "Font"})
-_PICKERS = frozenset({"date", "time", "datetime-local", "month", "week", "color"})
+_PICKERS = PICKED - {"select", "range"}  # Those two show in their role.
 _CACHE_BUSTERS = frozenset({"_", "_rsc"})
 
 
