@@ -176,6 +176,12 @@ def test_download(agent, visit):
     assert (reply["verified"], reply["downloads"]) == ("yes", [{"text": "rows.csv: a,b"}])
 
 
+def test_slow_download_of_a_link_is_named_in_its_reply(agent, visit):
+    visit(page("<a href=/rows download=rows.csv>Export</a>"), {"/rows": lambda request: request.wait(0.5) or "a,b"})
+    reply = agent.act_and_wait(action="click", target={"name": "Export"})
+    assert reply["downloads"][0]["text"].startswith("rows.csv")
+
+
 def test_upload_reads_only_the_project(agent, visit, project, tmp_path):
     (project / "inside.txt").write_text("Done")
     (tmp_path / "outside.txt").write_text("private")

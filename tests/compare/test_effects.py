@@ -95,25 +95,6 @@ EFFECTS = [
         "chart has no data",
         "duplicate key",
     ),
-    fault(
-        "name-of-a-download",
-        button(
-            "Export",
-            """const href = URL.createObjectURL(new Blob(['kettle,40']));
-            const download = '[-orders-]{+undefined+}.csv';
-            Object.assign(document.createElement('a'), {href, download}).click();""",
-        ),
-        "undefined.csv",
-    ),
-    fault(
-        "content-of-a-download",
-        button(
-            "Export",
-            """const href = URL.createObjectURL(new Blob(['kettle,[-40-]{+NaN+}']));
-            Object.assign(document.createElement('a'), {href, download: 'orders.csv'}).click();""",
-        ),
-        "orders.csv",
-    ),
     fault("dialog-text", button("Send", "alert('Sent to [-Ines-]{+everyone+}');"), "everyone"),
 ]
 

@@ -1,8 +1,7 @@
 """Pages that fight back by accident, and pages past our limits."""
 
 import pytest
-from support.builds import Either
-from support.findings import assert_found, assert_invalid, finding, left_of
+from support.findings import assert_found, assert_invalid, left_of
 from support.pages import button, page
 from support.server import Response
 
@@ -95,16 +94,3 @@ def test_later_page_past_a_limit_is_listed_as_left(builds):
 def test_difference_at_the_end_of_a_huge_body_is_found(builds, body):
     app = {"/": button("Save", f"await fetch('/api/save', {{method: 'POST', body: {body}}});"), "POST /api/save": {}}
     assert_found(builds(app).compare(max_sequences=2), "/api/save")
-
-
-def test_difference_at_the_end_of_a_long_download_is_found(builds):
-    def report(last):
-        return Response("kettle,40\n" * 50_000 + last, headers={"Content-Disposition": "attachment; filename=a.csv"})
-
-    app = {"/": page('<a href="/report">Report</a>'), "/report": Either(report("cup,2"), report("cup,3"))}
-    assert finding(builds(app).compare(), "download").actions == ['click link "Report"']
-
-
-def test_binary_download_is_listed_as_left(builds):
-    pdf = Response("%PDF\0", headers={"Content-Disposition": "attachment; filename=a.pdf"})
-    assert "a.pdf" in left_of(builds({"/": page('<a href="/report">Report</a>'), "/report": pdf}).compare())

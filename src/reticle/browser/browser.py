@@ -12,7 +12,6 @@ from reticle.browser.process import run_chromium
 from reticle.browser.storage import BLANK_PATH
 from reticle.browser.tab import Tab, TabOptions
 from reticle.errors import BrowserError, PageError
-from reticle.model import Notice
 lazy from reticle.browser.remote import connect
 
 _CALLS = ("Document", "Fetch", "XHR", "Ping", "Other")
@@ -23,13 +22,13 @@ _ANSWER_S = 10
 class Browser:
     def __init__(self, connection: Connection, scratch: Path | None) -> None:
         """A browser on another machine has no `scratch` folder, so its downloads cannot be read."""
-        self.connection, self.root, self.scratch = connection, connection.root, scratch
+        self.connection, self.root = connection, connection.root
         self.tabs: dict[str, Tab] = {}  # By browser context.
         self.unseen: dict[str, str] = {}  # What this browser kept from us, and why.
         self._conditions: dict[Tab, Conditions] = {}
         self._emulating: dict[Tab, dict[str, asyncio.Future[Json]]] = {}
         self._intercepting: list[Conditions] = []
-        self._downloads: dict[str, tuple[Tab, str]] = {}
+        self._download_folder = scratch / "downloads" if scratch else None
         self.root.on("Target.attachedToTarget", self._attached)
         self.root.on("Fetch.requestPaused", self._paused)
         self.root.on("Browser.downloadWillBegin", self._download_began)
@@ -94,7 +93,7 @@ class Browser:
         tab = self.tabs[context] = Tab(self.root, context, options)
         if conditions:
             self._conditions[tab] = conditions
-        keep = {"behavior": "allowAndName", "downloadPath": str(self.scratch / "downloads")} if self.scratch else {}
+        keep = {"behavior": "allowAndName", "downloadPath": str(self._download_folder)} if self._download_folder else {}
         self.root.send(
             "Browser.setDownloadBehavior", **keep or {"behavior": "deny"}, browserContextId=context, eventsEnabled=True
         )
@@ -152,15 +151,11 @@ class Browser:
 
     def _download_began(self, event: Json) -> None:
         if tab := self._owner(event["frameId"]):
-            self._downloads[event["guid"]] = tab, event["suggestedFilename"]
-            tab.journal.expect(event["guid"], 10)
+            tab.downloads.began(event)
+            if not self._download_folder:
+                self.unseen["the content of downloads"] = "a remote browser gives only their names"
 
     def _download_progressed(self, event: Json) -> None:
-        if event["state"] != "inProgress" and (download := self._downloads.pop(event["guid"], None)):
-            tab, name = download
-            if self.scratch:
-                tab.downloaded(name, self.scratch / "downloads" / event["guid"])
-            else:
-                tab.journal.notices.append(Notice("download", name))
-                self.unseen["the content of downloads"] = "a remote browser gives only their names"
-            tab.journal.arrived(event["guid"])
+        if event["state"] != "inProgress":
+            for tab in self.tabs.values():
+                tab.downloads.ended(event["guid"], self._download_folder)

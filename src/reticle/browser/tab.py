@@ -1,15 +1,14 @@
 """A tab with its own cookies and storage, together with its frames, workers and pop-ups."""
 
 import asyncio
-import hashlib
 from base64 import b64decode
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from reticle.browser import probe
 from reticle.browser.cdp import Json, Session
+from reticle.browser.downloads import Downloads
 from reticle.browser.frame import Frame, call_with_element
 from reticle.browser.intercept import Gate, Paused
 from reticle.browser.journal import Journal
@@ -18,7 +17,6 @@ from reticle.model import Exchange, Notice
 from reticle.page.settle import Habits
 
 _LOADING_S = 3600  # A loading document holds the page until the reader's own deadline.
-_PREVIEW_BYTES = 100_000
 
 
 @dataclass(frozen=True)
@@ -36,6 +34,7 @@ class Tab:
     def __init__(self, root: Session, context: str, options: TabOptions) -> None:
         self.root, self.context, self.options = root, context, options
         self.journal = options.journal(options.habits)
+        self.downloads = Downloads(self.journal)
         self.pages: dict[str, Session] = {}  # By target id, which is also the top frame's. The first is the tab.
         self.frames: dict[str, Frame] = {}  # Those that have a document.
         self.members: dict[str, str | None] = {}  # The ids of all its frames and workers, with their parents.
@@ -118,20 +117,16 @@ class Tab:
         if not paused.at_response:
             self.journal.intercepted(paused.network_id, paused.exchange)
 
-    def downloaded(self, name: str, file: Path) -> None:
-        try:
-            with file.open("rb") as opened:
-                start, rest = opened.read(_PREVIEW_BYTES), hashlib.file_digest(opened, "sha256").digest()
-                longer = opened.tell() > _PREVIEW_BYTES
-            file.unlink()
-        except OSError:
-            self.journal.notices.append(Notice("download", f"{name} failed"))
-            return
-        if b"\0" in start:  # Archives and PDFs carry their time of making.
-            summary = "binary"
-        else:
-            summary = start.decode(errors="replace") + f"… digest {int.from_bytes(rest[:4])}" * longer
-        self.journal.notices.append(Notice("download", f"{name}: {summary}"))
+    def report(self, notices: Iterable[tuple[str, str]]) -> None:
+        """Take in what the probe has noticed."""
+        for kind, text in notices:
+            if kind == "download link":
+                self._download_link(text)
+            else:
+                self.journal.notices.append(Notice(kind, text))
+
+    def _download_link(self, name: str) -> None:
+        self.downloads.link_followed()
 
     def _add_start_script(self, session: Session) -> None:
         self._start_ids[session] = session.send(
@@ -154,6 +149,8 @@ class Tab:
         session.on("Page.navigatedWithinDocument", lambda event: journal.arrived(event["frameId"]))
         session.on("Page.domContentEventFired", lambda _: journal.arrived(id))
         session.on("Page.frameNavigated", self._navigated)
+        session.on("Page.frameStartedNavigating", self.downloads.navigating)
+        session.on("Network.responseReceived", self.downloads.responded)
         session.on("Network.webSocketCreated", lambda _: setattr(self, "sockets", True))
         session.on("Page.windowOpen", lambda _: journal.expect("pop-up", 1))
         session.on("Page.javascriptDialogOpening", lambda event: self._dialog_opened(session, event))
@@ -225,6 +222,7 @@ class Tab:
 
     def _navigated(self, event: Json) -> None:
         frame = event["frame"]
+        self.downloads.shown(frame["id"])
         self.journal.document_replaced(frame["id"], frame["loaderId"], top=frame["id"] == self.id)
 
     def _dialog_opened(self, session: Session, event: Json) -> None:

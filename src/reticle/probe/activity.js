@@ -245,7 +245,23 @@ function watchTasks() {
   });
 }
 
+function watchDownloadLinks() {
+  const routed = new WeakSet();
+  wrap(NavigateEvent.prototype, "intercept", (call, event) => (routed.add(event), call()));
+  listen(navigation, "navigate", (event) => {
+    if (event.downloadRequest === null) return;
+    const release = hold(WORK_MS);
+    // The app's listeners come after ours, and may call it off.
+    real.setTimeout(() => {
+      const name = event.downloadRequest || event.destination.url;
+      if (!event.defaultPrevented && !routed.has(event)) activity.notices.push(["download link", name]);
+      release();
+    });
+  });
+}
+
 export function watchActivity() {
+  watchDownloadLinks();
   watchRequests();
   watchWork();
   watchTasks();
