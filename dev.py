@@ -5,6 +5,7 @@ python3 dev.py test [PYTEST ARGUMENTS]    the tests
 python3 dev.py demo                       any other word is a reticle command
 """
 
+import compileall
 import os
 import subprocess
 import sys
@@ -38,6 +39,7 @@ def main(arguments: list[str]) -> int:
         return error.returncode
     if arguments[0] == "test":
         workers = min((os.cpu_count() or 1) + 1, 6)  # Tests spend much of their time waiting for a browser.
+        compileall.compile_dir(ROOT / "src", quiet=1)  # They start many commands, which may not write bytecode.
         return subprocess.call([PYTHON, "-m", "pytest", "-n", str(workers), *arguments[1:]], cwd=ROOT)
     return subprocess.call([PYTHON, "-m", "reticle", *arguments])
 

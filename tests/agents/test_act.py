@@ -202,6 +202,15 @@ def test_navigate(agent, visit, dead_url):
         assert "URL" in agent.navigate(url=url)["error"]
 
 
+def test_page_that_is_opened_is_not_under_the_pointer(agent, visit):
+    tip = page("<style>i {display:none} button:hover + i {display:inline}</style><button>It</button><i>Done</i>")
+    visit(tip)
+    for _ in range(2):
+        assert verdict(agent.act(steps=[step("hover", "It", DONE)])) == "yes proved"
+        agent.navigate(url="/")
+        assert agent.check(DONE, action="wait", timeout_ms=300)["verified"] != "yes"
+
+
 def test_overlapping_calls_take_turns(agent, visit):
     visit(
         button("Add", "const n = ++count; await post('/save'); say(`Count ${n}.`)", "let count = 0"), {"POST /save": {}}

@@ -47,7 +47,7 @@ CROWDS = [
 
 @pytest.mark.parametrize(("app", "shows"), CROWDS)
 def test_crowd_of_like_controls_leaves_budget_for_the_other_button(builds, app, shows):
-    assert_found(builds(app).compare(max_sequences=30), *shows)
+    assert_found(builds(app).compare(max_sequences=30, fail_fast=True), *shows)
 
 
 def test_list_is_tried_with_items_in_more_than_one_state(builds):
@@ -67,7 +67,7 @@ def test_list_is_tried_with_items_in_more_than_one_state(builds):
           say(`${$('ul').children.length} remaining`);
         };""",
     )
-    assert_found(builds(app).compare(), "remaining")
+    assert_found(builds(app).compare(fail_fast=True), "remaining")
 
 
 def test_start_adds_a_page_that_no_link_leads_to(builds):

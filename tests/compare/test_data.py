@@ -52,7 +52,7 @@ def test_separate_databases_stay_in_step(builds):
 
 def test_count_that_is_off_by_one_and_grows_with_each_write_is_seen(builds):
     app = API | {"/": notes_page(saved="You have written ${notes.length{+ + 1+}} so far")}
-    assert_found(builds(app).compare(), "so far")
+    assert_found(builds(app).compare(fail_fast=True), "so far")
 
 
 def test_finding_keeps_the_step_that_left_the_data_unlike(builds):
@@ -115,7 +115,7 @@ def test_one_api_behind_both_builds_gets_each_write_once(builds, serve):
 
 def test_fault_is_seen_with_one_api_behind_both_builds(builds, serve):
     app = notes_page(serve(API).url, saved="Note [-saved-]{+lost+}")
-    assert_found(builds(app).compare(), "lost")
+    assert_found(builds(app).compare(fail_fast=True), "lost")
 
 
 def test_one_database_behind_two_origins_is_no_difference(builds):
@@ -126,7 +126,7 @@ def test_one_database_behind_two_origins_is_no_difference(builds):
 
 def test_fault_is_seen_with_one_database_behind_two_origins(builds):
     app = API | {"/": notes_page(saved="Note [-saved-]{+lost+}")}
-    assert_found(builds(app, state={}).compare(), "lost")
+    assert_found(builds(app, state={}).compare(fail_fast=True), "lost")
 
 
 def test_reset_restores_the_data_between_writing_sequences(builds, tmp_path):

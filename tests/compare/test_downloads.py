@@ -67,7 +67,7 @@ def test_difference_at_the_end_of_a_long_download_is_found(builds):
         return Response("kettle,40\n" * 50_000 + last, headers=ATTACHED)
 
     app = {"/": page('<a href="/report">Report</a>'), "/report": Either(report("cup,2"), report("cup,3"))}
-    assert finding(builds(app).compare(), "download").actions == ['click link "Report"']
+    assert finding(builds(app).compare(fail_fast=True), "download").actions == ['click link "Report"']
 
 
 def test_binary_download_is_listed_as_left(builds):

@@ -152,13 +152,13 @@ def test_socket_that_was_once_slow_is_still_waited_for(builds):
         return WebSocket(lambda _question: time.sleep(next(pauses, 0.2)) or reply)
 
     app = rendered_by_the_server(server("Order shipped"), server("Order lost"))
-    assert_found(builds(app).compare(), "lost")
+    assert_found(builds(app).compare(fail_fast=True), "lost")
 
 
 @pytest.mark.parametrize("background", [STREAM, LONG_POLL], ids=["event-stream", "long-poll"])
 def test_toast_after_every_delay_is_seen_beside_an_open_connection(builds, background):
     app = order_page(EVERY_DELAY + "toast('Order [-shipped-]{+lost+}');", SOCKET + background)
-    assert_found(builds(app).compare(patience=2), "lost")
+    assert_found(builds(app).compare(patience=2, fail_fast=True), "lost")
 
 
 def test_delays_and_open_connections_alone_are_no_difference(builds):
@@ -178,4 +178,4 @@ def test_race_that_only_the_candidate_sometimes_loses_is_seen(builds):
     [-await loading;-]
     say(`${amount * rate} francs`);"""
     app = {"/": button("Convert", convert), "/api/rate": rate, "/api/price": slow(0.1, {"amount": 21})}
-    assert_found(builds(app).compare(), "nan francs")
+    assert_found(builds(app).compare(fail_fast=True), "nan francs")

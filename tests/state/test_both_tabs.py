@@ -7,6 +7,7 @@ DRIVEN_ONLY = {
     "test_act_reports_its_effect",
     "test_download",
     "test_navigate",
+    "test_page_that_is_opened_is_not_under_the_pointer",
     "test_planted_secrets_appear_in_no_reply",  # It reads the document's own body.
     "test_polling_leaves_a_success_alone",
     "test_pop_up",

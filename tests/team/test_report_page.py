@@ -17,6 +17,8 @@ from support.server import Site
 
 from reticle.browser.find import find_browser
 
+pytestmark = pytest.mark.xdist_group("one comparison")
+
 MODULES = Path(__file__).parents[2] / "node_modules"
 HOSTILE = "<img src=x onerror=alert(1)> @team"
 BODY = """<style>.at { position: absolute; left: 100px; width: 200px; height: 40px; margin: 0; color: red }</style>

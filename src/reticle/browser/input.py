@@ -42,20 +42,24 @@ def _mouse(session: Session, kind: str, x: float, y: float, **more: object) -> a
     return session.send("Input.dispatchMouseEvent", type=kind, x=x, y=y, **more)
 
 
-async def move(session: Session, x: float, y: float) -> None:
+def move(session: Session, x: float, y: float) -> asyncio.Future[Json]:
     # A move alone would wait for the next frame. The probe hides the release that flushes it.
     _mouse(session, "mouseMoved", x, y)
-    await _mouse(session, "mouseReleased", x, y, button="left", clickCount=0)
+    return _mouse(session, "mouseReleased", x, y, button="left", clickCount=0)
+
+
+def leave(session: Session) -> asyncio.Future[Json]:
+    """Take the pointer off the page, so that whatever comes to lie under it is not hovered."""
+    return move(session, -1, -1)
 
 
 async def click(at: Aim, *, count: int = 1, button: str = "left", park: bool = False) -> None:
-    """`park` then takes the pointer off the page, so that whatever moves under it is not hovered."""
     session = at.frame.session
     done = _mouse(session, "mouseMoved", at.x, at.y)
     for number in range(1, count + 1):
         for kind in ("mousePressed", "mouseReleased"):
             done = _mouse(session, kind, at.x, at.y, button=button, clickCount=number)
-    await (move(session, -1, -1) if park else done)
+    await (leave(session) if park else done)
 
 
 async def press(session: Session, key: str) -> None:

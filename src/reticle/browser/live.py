@@ -8,6 +8,7 @@ from typing import Any
 
 import msgspec
 
+from reticle.browser import input
 from reticle.browser.browser import Browser
 from reticle.browser.cdp import Json
 from reticle.browser.frame import Frame, call_with_element
@@ -128,6 +129,7 @@ class LiveTab:
         for id in list(tab.pages)[1:]:
             tab.root.send("Target.closeTarget", targetId=id)
         tab.answer_dialog = lambda _kind: None
+        input.leave(tab.session)
         tab.session.send("Network.setCacheDisabled", cacheDisabled=hard)
         try:
             async with asyncio.timeout(timeout_s):

@@ -6,6 +6,7 @@ from typing import Literal
 
 import msgspec
 
+from reticle.browser import input
 from reticle.browser.cdp import Json
 from reticle.browser.frame import Frame
 from reticle.browser.scripts import run_script
@@ -101,6 +102,7 @@ async def _set_cookies(tab: Tab, cookies: list[Cookie]) -> None:
 
 async def wipe(tab: Tab, cookies: list[Cookie]) -> None:
     """Make the tab as good as new, apart from its caches of code, and give it `cookies`."""
+    await input.leave(tab.session)
     for id in list(tab.pages)[1:]:
         await tab.root.send("Target.closeTarget", targetId=id)
     has_workers = any(id not in tab.pages and not parent for id, parent in tab.members.items())

@@ -82,7 +82,6 @@ class Driver:
                 async with asyncio.timeout(self.bench.patience_s + 2):
                     if jar.rotating:
                         jar.carry(await storage.current_state(self.tab))
-                    await input.move(self.tab.session, -1, -1)  # Or the next page would be hovered.
                     await storage.restore(self.tab, jar.state)
                 return self.tab
             except PageError, TimeoutError:
