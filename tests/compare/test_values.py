@@ -86,6 +86,7 @@ SHAPES = [
         "no such day",
         "too late",
     ),
+    fault("step-of-a-number", page('<input type="number" aria-label="Guests" value="2" step="[-1-]{+2+}">'), '"4"'),
     fault(
         "empty-text",
         form(

@@ -45,6 +45,19 @@ def test_pages_with_other_text_never_agree(ours, theirs):
     assert bool(spots(reading(ours), reading(theirs))) != alike
 
 
+@pytest.mark.parametrize(
+    ("ours", "theirs", "differs"),
+    [
+        (["12", "3"], ["1", "23"], True),
+        (["Size 12 3 left"], ["Size 1", "23 left"], True),
+        (["Order 12", "3 items"], ["Order 123 items"], False),
+        (["1", "2", "3"], ["12", "3"], False),
+    ],
+)
+def test_numbers_may_join_but_keep_their_digits(ours, theirs, differs):
+    assert bool(spots(reading(ours), reading(theirs))) == differs
+
+
 def test_same_items_in_another_order_are_one_spot():
     (spot,) = spots(reading(["ant", "bee", "cat"]), reading(["cat", "ant", "bee"]))
     assert isinstance(spot, Moved)

@@ -1,11 +1,10 @@
 """Where two readings disagree, down to the word."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 from rapidfuzz.distance import Indel, LCSseq, Levenshtein, MatchingBlock
 
@@ -135,18 +134,27 @@ def word_edits(ours: str, theirs: str) -> Iterator[tuple[range, range]]:
         yield from hunks(a, b)
 
 
-def _unspaced(lines: list[Line], indexes: list[int]) -> str:
-    return re.sub(r"\s", "", "".join(lines[n].key for n in indexes))
+def _gaps_in_numbers(parts: list[str]) -> set[int]:
+    ends = accumulate(map(len, parts))
+    return {end for end, (a, b) in zip(ends, pairwise(parts), strict=False) if a[-1].isdigit() and b[0].isdigit()}
+
+
+def _same_text(a: list[int], b: list[int], ours: list[Line], theirs: list[Line]) -> bool:
+    """Other markup breaks the same text into other lines. It may join two numbers, but moves no digit between them."""
+    parts = [[part for n in indexes for part in lines[n].key.split()] for indexes, lines in ((a, ours), (b, theirs))]
+    if "".join(parts[0]) != "".join(parts[1]):
+        return False
+    our_gaps, their_gaps = map(_gaps_in_numbers, parts)
+    return our_gaps <= their_gaps or their_gaps <= our_gaps
 
 
 def _compare(section: Section, ours: list[Line], theirs: list[Line]) -> Iterator[Spot]:
     stretches = unlike = _stretches(section, ours, theirs)
     pairs: dict[int, int] = {}
     if section is Section.PAGE:
-        # Other markup breaks the same text into other lines.
-        stretches = [(a, b) for a, b in stretches if _unspaced(ours, a) != _unspaced(theirs, b)]
+        stretches = [(a, b) for a, b in stretches if not _same_text(a, b, ours, theirs)]
         removed, added = _unpaired(stretches, pairs)
-        if _unspaced(ours, removed) == _unspaced(theirs, added) and len(removed) != len(added):
+        if len(removed) != len(added) and _same_text(removed, added, ours, theirs):
             return
         pairs = _alike(removed, added, ours, theirs, str)
         pairs = pairs if len(pairs) * 2 >= min(len(removed), len(added)) else {}

@@ -158,6 +158,8 @@ def _pointer_moves(control: Control, url: str) -> Iterator[Move]:
         yield from (move(Gesture.PRESS, cost, 0, key) for key, cost in (("ArrowRight", 0), ("End", 0.4), ("Home", 0.6)))
     elif control.is_text:
         yield move(Gesture.CLICK, 0.2 if node.role == "combobox" else 1.2, 0.3)
+        if node.role == "spinbutton":
+            yield move(Gesture.PRESS, 0.5, 0.2, "ArrowUp")
     elif node.role in CONTROL_ROLES:
         if not (control.is_select or node.role == "listbox" or leaves_app(node)):
             again = 0.4 if node.flags & _TOGGLED and not control.is_tick else 0

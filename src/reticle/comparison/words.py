@@ -12,6 +12,7 @@ _UUID = r"[\da-fA-F]{8}(?:-[\da-fA-F]{4}){3}-[\da-fA-F]{12}"
 _STAMP = r"\d{4}-\d\d-\d\d[Tt ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:[Zz]|[+-]\d\d:?\d\d)?"
 _CLOCK = r"(\d\d?):(\d\d)(?::(\d\d)(?:\.\d+)?)?(?:\s?([AaPp])\.?[Mm]\b\.?)?"
 _BRIEF = r"\d{1,3}(?:\.\d+)?\s?(?:ms|[µμ]s|milliseconds?)\b|0\.\d+\s?(?:s|secs?|seconds?)\b"
+_ROUND = r"\d?[05]0\D+"  # A duration that somebody chose. One that was measured is seldom round.
 _MOMENTS_AGO = r"(?:\d\d?\s?(?:s|secs?|seconds?)|a few seconds|less than a minute) ago|just now"
 _MINUTES_AGO = r"(?:(\d\d?)\s?(?:m|mins?|minutes?)|\b(?:about )?a minute) ago"
 _STARRED = r"[^\W_]{1,12}\*{6,}[^\W_]*"  # A secret that the app shows only a part of.
@@ -57,6 +58,10 @@ def _minutes_ago(text: str) -> float:
     if found := re.fullmatch(_MINUTES_AGO, text):
         return int(found[1] or 1)
     return 0 if re.fullmatch(_MOMENTS_AGO, text) else math.nan
+
+
+def _both(pattern: str, ours: str, theirs: str) -> bool:
+    return bool(re.fullmatch(pattern, ours) and re.fullmatch(pattern, theirs))
 
 
 def _turns(text: str) -> int:
@@ -108,7 +113,7 @@ class Equivalence:
         """`seen` is all the text of each build: a token that the other build shows too is not a stand-in."""
         if self._theirs.get(ours) == theirs:
             return True
-        if any(re.fullmatch(each, ours) and re.fullmatch(each, theirs) for each in (_BRIEF, _MOMENTS_AGO)):
+        if _both(_MOMENTS_AGO, ours, theirs) or (_both(_BRIEF, ours, theirs) and not _both(_ROUND, ours, theirs)):
             return True
         if abs(_minutes_ago(ours) - _minutes_ago(theirs)) == 1:  # One build was seeded a little sooner.
             return True
@@ -116,11 +121,11 @@ class Equivalence:
             return True
         if {ours, theirs} & self._shared or _nearly_equal(ours, theirs):
             return False
-        hashes = len(ours) == len(theirs) and all(re.fullmatch(r"[\da-f]{7,}", each) for each in (ours, theirs))
+        hashes = len(ours) == len(theirs) and _both(r"[\da-f]{7,}", ours, theirs)
         opaque = (any if hashes else all)(map(is_opaque, (ours, theirs)))
         long = len(ours) >= 16 and len(ours) == len(theirs) and " " not in ours + theirs
         made = self.written and len(ours) == len(theirs) >= 6 and _turns(ours) + _turns(theirs) >= 2
-        in_path = f"/{ours}" in line and all(re.fullmatch(r"\d{6,}", each) for each in (ours, theirs))
+        in_path = f"/{ours}" in line and _both(r"\d{6,}", ours, theirs)
         if not (opaque or made or in_path or (long and any(map(is_opaque, (ours, theirs))))):
             return False
         return ours not in seen[1] and theirs not in seen[0] and self.pair(ours, theirs)
@@ -132,7 +137,7 @@ class Equivalence:
             return False
         if re.fullmatch(r"\d{10}(\d{3}|\.\d+)?", ours):
             a, b = (each / 1000 if each > 1e11 else each for each in (a, b))
-        elif not any(re.fullmatch(each, ours) and re.fullmatch(each, theirs) for each in (_STAMP, _CLOCK)):
+        elif not any(_both(each, ours, theirs) for each in (_STAMP, _CLOCK)):
             return False
         uneven = (a - b) % (300 if a % 60 else 60) != 0
         # A written ":00" may be a planned time, but within the last hour it is as likely as any other second.
