@@ -9,6 +9,7 @@ from support.server import Response, redirect
 ATTACHED = {"Content-Disposition": "attachment; filename=orders.csv"}
 BLOB = "URL.createObjectURL(new Blob(['kettle,[-40-]{+NaN+}'], {type: 'application/zip'}))"
 LINK = f"Object.assign(document.createElement('a'), {{href: {BLOB}, download: 'orders.csv'}})"
+SLOW_LINK = "Object.assign(document.createElement('a'), {href: '/export', download: ''})"
 
 
 def slow_export(request):
@@ -22,6 +23,7 @@ def slow_export(request):
         pytest.param(button("Export", f"{LINK}.click();"), id="blob"),
         pytest.param(button("Export", f"{LINK}.dispatchEvent(new MouseEvent('click'));"), id="dispatched-click"),
         pytest.param(page('<a href="/export" download>Export</a>'), id="download-attribute"),
+        pytest.param(button("Export", f"{SLOW_LINK}.click(); location = '/inner';"), id="and-then-another-page"),
         pytest.param(page('<a href="/moved" download>Export</a>'), id="redirected"),
         pytest.param(page('<a href="/export">Export</a>'), id="attachment"),
         pytest.param(page('<iframe src="/inner"></iframe>'), id="in-a-frame"),

@@ -3,7 +3,7 @@
 import hashlib
 from pathlib import Path
 
-from reticle.browser.cdp import Json
+from reticle.browser.cdp import Json, Session
 from reticle.browser.journal import Journal, header
 from reticle.model import Notice
 
@@ -21,19 +21,26 @@ class Downloads:
         self._names: dict[str, str] = {}
         self._owed = 0  # Links followed, less their downloads. The page and the browser tell of them in any order.
 
-    def link_followed(self) -> None:
+    def watch(self, page: Session) -> None:
+        page.on("Runtime.bindingCalled", self._link_followed)
+        page.on("Page.frameStartedNavigating", self._navigating)
+        page.on("Network.responseReceived", self._responded)
+        page.on("Page.frameNavigated", self._shown)
+        page.send("Runtime.addBinding", name="__reticleDownload")
+
+    def _link_followed(self, _event: Json) -> None:
         if _LINKED not in self._journal.expecting():
             self._owed = min(self._owed, 0)
         self._owed += 1
         if self._owed > 0:
             self._journal.expect(_LINKED, _LONGEST_S)
 
-    def navigating(self, event: Json) -> None:
+    def _navigating(self, event: Json) -> None:
         """A link that is redirected to another origin becomes a navigation, which nobody has asked for."""
         if event["frameId"] not in self._journal.expecting():
             self._link_answered()
 
-    def responded(self, event: Json) -> None:
+    def _responded(self, event: Json) -> None:
         """A document that is no page either gets shown all the same, or turns into a download."""
         response = event["response"]
         if event.get("type") == "Document" and response["status"] not in (204, 205):
@@ -41,8 +48,8 @@ class Downloads:
             if attached or response["mimeType"] != "text/html":
                 self._journal.expect(_handover(event["frameId"]), _HANDOVER_S)
 
-    def shown(self, frame: str) -> None:
-        self._journal.arrived(_handover(frame))
+    def _shown(self, event: Json) -> None:
+        self._journal.arrived(_handover(event["frame"]["id"]))
         self._owed = max(self._owed, 0)  # The document before will tell of no more links.
 
     def began(self, event: Json) -> None:

@@ -19,7 +19,7 @@ from reticle.browser.resources import load_resource
 from reticle.browser.storage import StorageState, wipe
 from reticle.browser.tab import Tab, TabOptions
 from reticle.errors import BrowserError, PageError, Refusal, TabLost
-from reticle.model import Node
+from reticle.model import Node, Notice
 from reticle.page.acts import Move, Prepared
 from reticle.page.facts import REF, Element, Event, Found, Locator, PageText, Status, route_of
 from reticle.page.origins import HOT_UPDATE, Clue, Origins, StackFrame
@@ -182,7 +182,7 @@ class LiveTab:
                 pulse.loading |= report["working"]
                 for poll in report["polls"]:
                     timeline.polled(*poll)
-                tab.report(report["notices"])
+                log.notices += (Notice(*each) for each in report["notices"])
                 pulse.due += map(timeline.from_epoch, report["due"])
                 pulse.busy |= report["busy"]
                 pulse.restless |= report["ticking"]

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from reticle.browser.frame import Frame, call_with_element
 from reticle.browser.tab import Tab
 from reticle.errors import PageError, PastLimit
-from reticle.model import Node, Snapshot
+from reticle.model import Node, Notice, Snapshot
 from reticle.page.settle import endpoint
 
 _RECHECK_S = 0.05  # Expectations run out without an event.
@@ -69,7 +69,7 @@ async def _run_frames(tab: Tab, *, skip: bool, hints: bool, limit_s: float) -> s
     # Frames talk to each other, so the first is asked again after the rest.
     for frame in frames + frames[: len(frames) > 1]:
         report = await frame.settle(options)
-        tab.report(report.notices)
+        tab.journal.notices += (Notice(*each) for each in report.notices)
         habits.messages.update(report.lessons)
         tab.used_databases |= report.databases
         states.add(report.state)

@@ -2,7 +2,7 @@
 
 import asyncio
 from base64 import b64decode
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -117,17 +117,6 @@ class Tab:
         if not paused.at_response:
             self.journal.intercepted(paused.network_id, paused.exchange)
 
-    def report(self, notices: Iterable[tuple[str, str]]) -> None:
-        """Take in what the probe has noticed."""
-        for kind, text in notices:
-            if kind == "download link":
-                self._download_link(text)
-            else:
-                self.journal.notices.append(Notice(kind, text))
-
-    def _download_link(self, name: str) -> None:
-        self.downloads.link_followed()
-
     def _add_start_script(self, session: Session) -> None:
         self._start_ids[session] = session.send(
             "Page.addScriptToEvaluateOnNewDocument", source=self._start_script, runImmediately=False
@@ -149,8 +138,6 @@ class Tab:
         session.on("Page.navigatedWithinDocument", lambda event: journal.arrived(event["frameId"]))
         session.on("Page.domContentEventFired", lambda _: journal.arrived(id))
         session.on("Page.frameNavigated", self._navigated)
-        session.on("Page.frameStartedNavigating", self.downloads.navigating)
-        session.on("Network.responseReceived", self.downloads.responded)
         session.on("Network.webSocketCreated", lambda _: setattr(self, "sockets", True))
         session.on("Page.windowOpen", lambda _: journal.expect("pop-up", 1))
         session.on("Page.javascriptDialogOpening", lambda event: self._dialog_opened(session, event))
@@ -159,6 +146,7 @@ class Tab:
             "Target.attachedToTarget",
             lambda event: self.adopt(session.connection.session(event["sessionId"]), event["targetInfo"]),
         )
+        self.downloads.watch(session)
         session.send("Page.enable")
         session.send("Page.setInterceptFileChooserDialog", enabled=True)
         session.send("Emulation.setFocusEmulationEnabled", enabled=True)
@@ -222,7 +210,6 @@ class Tab:
 
     def _navigated(self, event: Json) -> None:
         frame = event["frame"]
-        self.downloads.shown(frame["id"])
         self.journal.document_replaced(frame["id"], frame["loaderId"], top=frame["id"] == self.id)
 
     def _dialog_opened(self, session: Session, event: Json) -> None:

@@ -245,18 +245,17 @@ function watchTasks() {
   });
 }
 
+/** A driven page says so at once, because it may be gone before it is next asked. */
 function watchDownloadLinks() {
+  const announce = /** @type {any} */ (window).__reticleDownload;
+  if (!announce) return;
   const routed = new WeakSet();
   wrap(NavigateEvent.prototype, "intercept", (call, event) => (routed.add(event), call()));
   listen(navigation, "navigate", (event) => {
     if (event.downloadRequest === null) return;
     const release = hold(WORK_MS);
     // The app's listeners come after ours, and may call it off.
-    real.setTimeout(() => {
-      const name = event.downloadRequest || event.destination.url;
-      if (!event.defaultPrevented && !routed.has(event)) activity.notices.push(["download link", name]);
-      release();
-    });
+    turn().then(() => (event.defaultPrevented || routed.has(event) || announce(""), release()));
   });
 }
 

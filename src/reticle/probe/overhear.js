@@ -1,6 +1,6 @@
 // What else a browser would tell us of a page: its console, errors, dialogs and navigations.
 
-import { hold, holdUntil } from "./activity.js";
+import { activity, hold, holdUntil } from "./activity.js";
 import { listen, real, wrap } from "./builtins.js";
 import { plain } from "./plain.js";
 import { requestBegan, requestFailed } from "./traffic.js";
@@ -96,6 +96,7 @@ function overhearNavigation() {
   let next = null;
   listen(navigation, "navigate", (event) => {
     if (forbidden(event.destination.url)) event.preventDefault();
+    if (event.downloadRequest !== null) activity.notices.push(["download", event.downloadRequest || event.destination.url]);
     next = event;
   });
   // Only now is it certain that a document is asked for.

@@ -10,7 +10,6 @@ from reticle.browser.cdp import Connection, Json, Session
 from reticle.browser.recorder import Recorder
 from reticle.browser.tab import Tab, TabOptions
 from reticle.errors import PageError
-from reticle.model import Notice
 from reticle.page.origins import frames_of
 from reticle.page.timeline import MAX_ENTRIES
 
@@ -56,10 +55,6 @@ class Line(Tab):
 
     def _add_start_script(self, session: Session) -> None:
         """Its documents start by themselves."""
-
-    def _download_link(self, name: str) -> None:
-        """No more will be heard of it."""
-        self.log.notices.append(Notice("download", name))
 
     @property
     def destination(self) -> str:
