@@ -146,6 +146,15 @@ SHAPES = [
 
 HARVESTED = [
     fault(
+        "bound-in-a-constant",
+        page(
+            '<input type="number" id="boxes" aria-label="Boxes">',
+            """const BULK = [-25-]{+26+};
+            $('input').oninput = () => say(Number($('#boxes').value) >= BULK ? 'Bulk price' : 'List price');""",
+        ),
+        "bulk price",
+    ),
+    fault(
         "equality",
         form(COUPON, "say(form.coupon === 'TULIP' ? '[-10-]{+90+} percent off' : 'Unknown coupon');"),
         "90 percent",
@@ -182,5 +191,5 @@ def test_fault_behind_a_value_that_suits_the_field_is_found(builds, app, shows):
 
 
 @pytest.mark.parametrize(("app", "shows"), HARVESTED)
-def test_fault_behind_a_string_that_the_code_checks_for_is_found(builds, app, shows):
+def test_fault_behind_a_value_that_the_code_checks_for_is_found(builds, app, shows):
     assert_found(builds(app).compare(fail_fast=len(shows) == 1), *shows)

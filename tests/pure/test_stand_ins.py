@@ -52,6 +52,7 @@ def same_after_a_write(ours: str, theirs: str, *, shown_before: str = "") -> boo
         ("7f3a9c", "b20e41", True),
         ("ht********************", "rj********************", True),
         ("ht********************", "hj********************", True),
+        ("7f3a9c1b", "b20e41d", False),
         ("ba2490", "ba2491", False),
         ("1234567", "1234568", False),
         ("de89370400440532013000", "de89370400440532013001", False),

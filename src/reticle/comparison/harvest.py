@@ -1,4 +1,4 @@
-"""Values that the app checks for: the strings that its scripts compare a named value with.
+"""Values that the app checks for: the strings and the bounds that its scripts compare a named value with.
 
 Scripts are searched for one field's name at a time. That reads a 6 MB bundle in milliseconds, where parsing it
 takes seconds.
@@ -6,8 +6,10 @@ takes seconds.
 
 import asyncio
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from itertools import islice
+from typing import NamedTuple
 
 from reticle.browser.tab import Tab
 from reticle.errors import BrowserError, PageError
@@ -15,6 +17,7 @@ from reticle.model import Exchange
 
 MOST_FILES = 40
 _MOST_VALUES = 12
+_MOST_BOUNDS = 2
 _LONGEST_SCRIPT = 20_000_000
 _LIBRARY = re.compile(r"/node_modules/|/@vite/|/@react-refresh")
 _STRING = rb"""(?:"([^"\\\n]{1,60})"|'([^'\\\n]{1,60})'|`([^`\\\n$]{1,60})`|(?<![\w.])(\d{1,9})(?![\w.]))"""
@@ -27,21 +30,50 @@ _BEFORE = re.compile(_STRING + rb"\s*[!=]==?\s*" + _REACH)
 _AMONG = re.compile(_LIST + rb"\.(?:includes|indexOf|has)\(" + _REACH)
 _SWITCH = re.compile(rb"switch\s*\(" + _REACH)
 _CASES = re.compile(rb"\bcase\s*" + _STRING + rb"|\bswitch\b")
+_BOUND = re.compile(_UNWRAP + rb"(\.length)?\s*([<>]=?)\s*(\d{1,6}|[A-Za-z_$][\w$]+)(?![\w$.(\[])")
 _TYPE_NAMES = {"undefined", "object", "function", "string", "number", "boolean", "symbol", "__proto__"}
+
+
+class Bound(NamedTuple):
+    """The app treats `below` and the number after it differently, as a value or as the length of a text."""
+
+    below: int
+    of_length: bool
 
 
 def _text(found: re.Match[bytes]) -> str:
     return next(filter(None, found.groups()), b"").decode(errors="replace")
 
 
-def compared_with(name: str, script: bytes, lowered: bytes) -> list[str]:
-    values = []
+def _mentions(name: str, script: bytes, lowered: bytes) -> Iterator[tuple[int, int]]:
     for found in re.finditer(re.escape(name.lower().encode()) + rb"(?![\w$])", lowered):
         start, end = found.span()
         if script[start - 1 : start].isalnum() and not script[start : start + 1].isupper():
             continue
         if len(name) <= 2 and script[start - 1 : start] not in b".\"'#":  # A minified variable.
             continue
+        yield start, end
+
+
+def _constant(name: bytes, script: bytes) -> bytes:
+    """The number that a variable is given, if it is given nothing else."""
+    assignments = re.finditer(re.escape(name) + rb"\s*[-+]?=(?![=>])\s*(\d{1,6}(?=\s*[,;\n]))?", script)
+    given = [each[1] for each in assignments if not re.match(rb"[\w$.]", script[each.start() - 1 : each.start()])]
+    return given[0] or b"" if len(given) == 1 else b""
+
+
+def bounds_of(name: str, script: bytes, lowered: bytes) -> list[Bound]:
+    hits = (_BOUND.match(script, end) for _, end in _mentions(name, script, lowered))
+    bounds = []
+    for length, sign, limit in (each.groups() for each in islice(filter(None, hits), _MOST_VALUES)):
+        if number := limit if limit.isdigit() else _constant(limit, script):
+            bounds.append(Bound(int(number) - (sign in (b"<", b">=")), bool(length)))
+    return [each for each in bounds if each.below > 0]  # Lower ones are tried in any field.
+
+
+def compared_with(name: str, script: bytes, lowered: bytes) -> list[str]:
+    values = []
+    for start, end in _mentions(name, script, lowered):
         before = script[max(0, start - 130) : start]
         if hit := _AFTER.match(script, end) or (b"==" in before[-64:] and _BEFORE.search(before)):
             values.append(_text(hit))
@@ -64,7 +96,8 @@ class Harvest:
         self.given = given  # The user's values, by field.
         self._scripts: dict[str, tuple[bytes, bytes]] = {}
         self._fetched: dict[str, str] = {}
-        self._found: dict[tuple[str, str], list[str]] = {}
+        self._values: dict[tuple[str, str], list[str]] = {}
+        self._bounds: dict[tuple[str, str], list[Bound]] = {}
 
     async def fetch(self, tab: Tab, exchanges: list[Exchange]) -> None:
         """Read the scripts among `exchanges`, and documents' inline ones, while the tab still has them."""
@@ -83,13 +116,21 @@ class Harvest:
                 self._scripts[key] = script, script.lower()
 
     def values_for(self, names: list[str]) -> list[str]:
-        values = []
+        return self._search(compared_with, self._values, names)[:_MOST_VALUES]
+
+    def bounds_for(self, names: list[str]) -> list[Bound]:
+        return self._search(bounds_of, self._bounds, names)[:_MOST_BOUNDS]
+
+    def _search[T](
+        self, find: Callable[[str, bytes, bytes], list[T]], known: dict[tuple[str, str], list[T]], names: list[str]
+    ) -> list[T]:
+        found = []
         for key, (script, lowered) in sorted(self._scripts.items(), key=lambda each: len(each[1][0]) > 500_000):
             for name in names:
-                if (key, name) not in self._found:
-                    self._found[key, name] = compared_with(name, script, lowered)
-                values += self._found[key, name]
-        return list(dict.fromkeys(values))[:_MOST_VALUES]
+                if (key, name) not in known:
+                    known[key, name] = find(name, script, lowered)
+                found += known[key, name]
+        return list(dict.fromkeys(found))
 
 
 def _sources(exchanges: list[Exchange]) -> list[Exchange]:

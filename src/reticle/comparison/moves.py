@@ -248,10 +248,11 @@ class _Form:
             yield "first", field.step(Gesture.FILL, self._ordinary(node, occasion)), 0
             for number, text in enumerate(given_values(self.harvest.given, node)[1:]):
                 yield f"given {number}", field.step(Gesture.FILL, text), 0
-            harvested = self.harvest.values_for(values.names_of(node))
+            names = values.names_of(node)
+            usual = values.variations(node, occasion, self.harvest.values_for(names), self.shown)
             hints = takewhile(lambda each: each.role not in CONTROL_ROLES, field.following)
             stated = values.at_stated_length(node, " ".join(each.name for each in (node, *hints)))
-            for label, text, cost in (*values.variations(node, occasion, harvested, self.shown), *stated):
+            for label, text, cost in (*usual, *stated, *values.at_bounds(node, self.harvest.bounds_for(names))):
                 yield label, field.step(Gesture.FILL, text), cost
 
     def _field_moves(self, field: Control) -> Iterator[Move]:

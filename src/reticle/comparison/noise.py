@@ -49,6 +49,13 @@ def _offsets(ours: Series, theirs: Series) -> list[float] | None:
     return offsets if len(offsets) == len(amounts) else None
 
 
+def _code_length(series: Series) -> int:
+    """The length that a series of codes always has, or 0. A counter is no code: it grows longer."""
+    codes = [each for each in series if each and re.fullmatch(r"[\w-]{6,}", each)]
+    mixed = re.search(r"\d", text := "".join(codes)) and re.search(r"[^\W\d]", text)
+    return len(codes[0]) if mixed and len(codes) == len(series) and len(set(map(len, codes))) == 1 else 0
+
+
 def _now_and_then(losses: int, rounds: int) -> Ruling:
     """Where both builds have the same race, each loss is as likely to be the reference's."""
     if losses <= 1:
@@ -70,6 +77,7 @@ def judge(ours: Series, theirs: Series, wrong: Sequence[bool], *, needed: int, w
         drift = {round(b - a, 6) for a, b in pairwise(offsets)}
         off_alike = drift == {0} or (writes and len(drift) == 1 and max(map(abs, offsets)) < 1000 * rounds)
         other_shape = not {shape(each or "") for each in ours} & {shape(each or "") for each in theirs}
+        other_shape |= 0 != _code_length(ours) != _code_length(theirs) != 0
         if off_alike or other_shape or len(set(theirs)) == 1:
             return Ruling.DIFFERENT if rounds >= max(needed, 4) else Ruling.OPEN
     if len(set(theirs)) > 1 and None not in (*ours, *theirs):

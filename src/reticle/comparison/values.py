@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from rstr.xeger import Xeger
 
+from reticle.comparison.harvest import Bound
 from reticle.model import Node
 from reticle.page.locate import generic
 from reticle.page.patterns import compiled
@@ -18,6 +19,7 @@ from reticle.page.patterns import compiled
 PROMPT_ANSWER = "alpha"
 _PASSWORD = "Made-up-Pass-7!"
 _LONG_TEXT = " <b>Long</b> & \"quoted\" 'text' " + "wide " * 18 + "end "
+_MOST_LETTERS = 5000
 _WORDS = "alpha bravo cedar delta ember fjord grove heron indigo juniper kelp lotus maple nectar opal pine".split()
 _SHAPES = {  # Two ordinary values and an edge.
     "time": ("09:30", "14:45", "23:59"),
@@ -167,13 +169,26 @@ def variations(field: Node, occasion: str, harvested: list[str], shown: list[tup
         yield Value(f"checked for {text}", text, 0.3 + number * 0.08)
 
 
+def _of_length(field: Node, length: int) -> str:
+    return ordinary(field)[-length:].rjust(length, "a")
+
+
 def at_stated_length(field: Node, beside: str) -> Iterator[Value]:
     """Text as long as the words `beside` a field say that it must or may be, and one letter off."""
     if shape_of(field) in ("text", "password") and (found := _LENGTH.search(beside)):
-        text = ordinary(field)
         for off, cost in ((0, 0.2), (-1, 0.4), (1, 0.4)):
-            length = max(int(found[1]) + off, 1)
-            yield Value(f"{off:+} from {generic(beside)}", text[-length:].rjust(length, "a"), cost)
+            yield Value(f"{off:+} from {generic(beside)}", _of_length(field, max(int(found[1]) + off, 1)), cost)
+
+
+def at_bounds(field: Node, bounds: list[Bound]) -> Iterator[Value]:
+    """The values on both sides of each bound that the app's scripts check."""
+    shape = shape_of(field)
+    for below, of_length in bounds:
+        for number in (below, below + 1):
+            if shape == "number" and not of_length:
+                yield Value(f"at {number}", str(number), 0.4)
+            elif shape in ("text", "password") and of_length and number <= _MOST_LETTERS:
+                yield Value(f"{number} letters", _of_length(field, number), 0.5)
 
 
 def names_of(field: Node) -> list[str]:
