@@ -31,7 +31,7 @@ class Detail(Struct, frozen=True):
     keys: tuple[str, ...] = ()  # A field's name, id and placeholder.
     rules: dict[str, str] = {}  # Its min, max, pattern and so on.
     options: tuple[str, ...] = ()
-    blank: bool = False  # A select whose chosen option has no value.
+    blank: bool = False  # A select whose chosen option has no value, or a scripted one with none chosen.
 
 
 class Node(Struct, array_like=True, gc=False):

@@ -1,5 +1,7 @@
 """The budget goes to what is new, and the result owns up to what it did not cover."""
 
+from itertools import product
+
 import pytest
 from support.findings import assert_found, assert_same, fault, left_of
 from support.pages import button, page
@@ -12,11 +14,20 @@ ROWS = "".join(
     f"""<tr><td>Order {n}</td><td><button onclick="say('Showing {n}')">View order {n}</button></td></tr>"""
     for n in range(1, 301)
 )
+NAMED_ROWS = "".join(
+    f"""<tr><td>{name}</td><td><button aria-label="View {name}" onclick="say('{name}')">View</button></td></tr>"""
+    for name in map("".join, product("BCDFGHLM", ["aker", "iller", "ason", "orter", "umford"]))
+)
 TOOLS = ["Crop", "Blur", "Tint", "Warp", "Flip", "Trim", "Fade", "Glow", "Skew", "Mask", "Fill", "Zoom"]
 TOOLBOX = page("".join(f"""<button onclick="get('/api/{tool}')">{tool}</button>""" for tool in TOOLS))
 
 CROWDS = [
     fault("hundreds-of-like-rows", page(f"<table>{ROWS}</table>{EXPORT}"), "export failed"),
+    fault(
+        "buttons-named-after-their-rows",
+        page(f"<table>{NAMED_ROWS}</table>" + EXPORT.replace("onclick", "oncontextmenu")),
+        "export failed",
+    ),
     fault(
         "endless-calendar",
         page(

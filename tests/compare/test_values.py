@@ -1,7 +1,7 @@
 """A fault that needs the right input is found."""
 
 import pytest
-from support.findings import assert_found, fault
+from support.findings import assert_found, fault, finding
 from support.pages import page
 
 
@@ -193,3 +193,20 @@ def test_fault_behind_a_value_that_suits_the_field_is_found(builds, app, shows):
 @pytest.mark.parametrize(("app", "shows"), HARVESTED)
 def test_fault_behind_a_value_that_the_code_checks_for_is_found(builds, app, shows):
     assert_found(builds(app).compare(fail_fast=len(shows) == 1), *shows)
+
+
+def test_form_is_sent_with_a_choice_in_each_scripted_select(builds):
+    def select(name):
+        return f"""<input role="combobox" aria-label="{name}" name="{name}" readonly
+          onclick="window.asking = this; $('ul').hidden = false">"""
+
+    app = form(
+        select("room")
+        + select("board")
+        + """<label>Nights <input name="nights" type="number"></label>
+        <ul role="listbox" hidden onclick="asking.value = event.target.textContent; this.hidden = true">
+        <li role="option">Basic<li role="option">Grand</ul>""",
+        "event.target.reset(); say(form.room && form.board && form.nights < 0 ? '[-Too short-]{+Booked+}' : '');",
+    )
+    found = finding(builds(app).compare(max_sequences=10, fail_fast=True), "too short")
+    assert found.actions.count('click option "Basic"') == 2

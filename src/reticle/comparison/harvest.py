@@ -31,6 +31,7 @@ _AMONG = re.compile(_LIST + rb"\.(?:includes|indexOf|has)\(" + _REACH)
 _SWITCH = re.compile(rb"switch\s*\(" + _REACH)
 _CASES = re.compile(rb"\bcase\s*" + _STRING + rb"|\bswitch\b")
 _BOUND = re.compile(_UNWRAP + rb"(\.length)?\s*([<>]=?)\s*(\d{1,6}|[A-Za-z_$][\w$]+)(?![\w$.(\[])")
+_DOM_NAME = re.compile(rb"\b(node|tag|local|display|class|property)(Name|Type)$")
 _TYPE_NAMES = {"undefined", "object", "function", "string", "number", "boolean", "symbol", "__proto__"}
 
 
@@ -49,6 +50,8 @@ def _mentions(name: str, script: bytes, lowered: bytes) -> Iterator[tuple[int, i
     for found in re.finditer(re.escape(name.lower().encode()) + rb"(?![\w$])", lowered):
         start, end = found.span()
         if script[start - 1 : start].isalnum() and not script[start : start + 1].isupper():
+            continue
+        if _DOM_NAME.search(script, max(start - 10, 0), end):
             continue
         if len(name) <= 2 and script[start - 1 : start] not in b".\"'#":  # A minified variable.
             continue

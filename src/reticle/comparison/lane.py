@@ -113,13 +113,16 @@ class Lane:
 
     def _find(self, step: Step, nodes: list[Node]) -> tuple[Step, Node]:
         """The step's control on the reference, and the step as it is really taken."""
-        assert step.target
-        node = locate.find(step.target, nodes) or locate.find_stand_in(step.target, nodes)
+        target = step.target
+        assert target
+        node = locate.find(target, nodes) or locate.find_stand_in(target, nodes)
         if node is None:
             raise StepError("it is gone")
+        if step.gesture is Gesture.SELECT and node.detail.type != "select":  # The step before has opened it.
+            node, step = locate.first_option(nodes) or node, replace(step, gesture=Gesture.CLICK)
         if self.bench.safety.guarded and _endangers(step, node, nodes):
             raise StepError(GUARDED)
-        if node.name != step.target.name:
+        if (node.role, node.name) != (target.role, target.name):
             step = replace(step, target=locate.targets(nodes)[next(n for n, e in enumerate(nodes) if e is node)])
         return step, node
 
@@ -198,7 +201,7 @@ class Lane:
             if turns[-1].ends:
                 break
             try:
-                node = self._find(step, driver.reading.nodes)[1] if step.target else None
+                step, node = self._find(step, driver.reading.nodes) if step.target else (step, None)
                 at = await driver.prepare(node, self._next_moment(step, permit, [driver.reading]))
                 reading = await driver.act(step, at, permit)
                 turns.append(Turn(step, [reading], driver.gate.writes, node=node))

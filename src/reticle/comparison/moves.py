@@ -21,6 +21,7 @@ _LIKE_ROWS = 3  # Of controls with one name in one place, the first few and the 
 _MOST_IN_PLACE = 60
 _MOST_OPTIONS = 12
 _FIELD_GAP = 15
+_ROW_NODES = 12
 _MOST_LOOSE_FIELDS = 10
 _NOT_A_SENDER = re.compile(r"(cancel|close|back|previous|copy)\b|$", re.IGNORECASE)
 # In a form of its own, such a button may well be the sender: "type the name to delete it".
@@ -51,6 +52,7 @@ class Control:
     index: int
     identity: tuple[object, ...]
     following: list[Node]  # A field's hint or error is among these.
+    row_action: str = ""  # Its name without its row's, if it has both: "Delete" in "Delete Green tea".
 
     def step(self, gesture: Gesture, value: str = "") -> Step:
         return Step(gesture, self.target, value)
@@ -74,6 +76,11 @@ class Control:
         return self.is_text or self.is_select or self.node.detail.type == "file"
 
     @property
+    def awaits_choice(self) -> bool:
+        """A component library's select, whose options show only once it is open."""
+        return self.node.detail.blank and not self.is_field
+
+    @property
     def is_tick(self) -> bool:
         return self.node.role in ("checkbox", "radio", "switch")
 
@@ -94,10 +101,20 @@ def leaves_app(node: Node) -> bool:
     return bool(node.detail.href) and not node.detail.href.startswith(("/", "javascript:", "blob:", "data:"))
 
 
+def _row_action(nodes: list[Node], index: int) -> str:
+    name = nodes[index].name
+    if nodes[index].role not in ("button", "checkbox") or " " not in name:
+        return ""
+    near = nodes[max(index - _ROW_NODES, 0) : index + 3]
+    titles = (each.name for each in near if each.role in ("text", "link") and 2 < len(each.name) < len(name))
+    title = max((each for each in titles if each in name), key=len, default="")
+    return title and name.replace(title, "")
+
+
 def controls_of(nodes: list[Node]) -> list[Control]:
     """The controls in reach, without the bulk of like rows."""
     found = [
-        Control(node, target, index, identity(node), nodes[index + 1 : index + 3])
+        Control(node, target, index, identity(node), nodes[index + 1 : index + 3], _row_action(nodes, index))
         for index, (node, target) in enumerate(zip(nodes, targets(nodes), strict=True))
         if (node.role in CONTROL_ROLES or node.flags & _HINTED) and not node.flags & Flag.COVERED
     ]
@@ -147,7 +164,11 @@ def _pointer_moves(control: Control, url: str) -> Iterator[Move]:
     if path == urlsplit(url).path and (change := _query_change(query, url)):
         what, family = (node.role, generic(path), change), (generic(path), node.slot)
 
+    if control.row_action:
+        family = control.row_action, node.slot
+
     def move(gesture: Gesture, cost: float, kinship: float, value: str = "") -> Move:
+        kinship = 0.5 if control.row_action else kinship
         kind = (gesture, value, *what, node.flags & _TOGGLED)
         instance = nth if who[1] and node.name.lower() == who[1] else control.target.place
         return Move(kind, (control.step(gesture, value),), cost, (gesture, family), kinship, instance, who)
@@ -171,7 +192,8 @@ def _pointer_moves(control: Control, url: str) -> Iterator[Move]:
     elif node.flags & Flag.MAYBE_CLICK:
         yield move(Gesture.CLICK, 1.0, 0)._replace(family="delegated", kinship=0.02)
     if node.flags & Flag.HOVER:
-        yield move(Gesture.HOVER, 0.4, 0.1)._replace(family="hover")
+        hover = move(Gesture.HOVER, 0.4, 0.1)
+        yield hover if control.row_action else hover._replace(family="hover")
     if node.flags & Flag.CONTEXT:
         # Component libraries listen for it on every button, for a ripple.
         yield move(Gesture.RIGHT_CLICK, 1.5 if node.role in ("button", "link", "icon") else 0.5, 0.4)
@@ -182,12 +204,14 @@ def _pointer_moves(control: Control, url: str) -> Iterator[Move]:
 class _Form:
     """Fields and the buttons that may send them: a form, a dialog, or everything outside those."""
 
-    def __init__(self, controls: list[Control], harvest: Harvest, shown: list[tuple[int, str]]) -> None:
+    def __init__(self, controls: list[Control], harvest: Harvest, shown: list[tuple[int, str]], steps: Steps) -> None:
         self.harvest, self.shown = harvest, shown
+        self.typed = next((each for each in reversed(steps) if each.gesture is Gesture.FILL), None)
         self.loose = not controls[0].node.detail.group
         usable = [each for each in controls if not each.node.flags & Flag.DISABLED]
         self.fields = [each for each in usable if each.is_field]
         self.ticks = [each for each in usable if each.is_tick]
+        self.pickers = [each for each in usable if each.awaits_choice and not self.loose]
         # A disabled button counts: filling the form may enable it.
         self.buttons = [each for each in controls if each.node.role == "button" and not each.is_field]
         self.name = tuple(each.identity for each in self.fields[:3])
@@ -195,6 +219,12 @@ class _Form:
 
     def _ordinary(self, field: Node, occasion: str = "") -> str:
         return (given_values(self.harvest.given, field) or [values.ordinary(field, occasion)])[0]
+
+    def _spoilt(self, field: Node) -> bool:
+        """The odd value of the last try is still there, and would make the next one fail too."""
+        typed = self.typed
+        held = typed and typed.target and (typed.target.name, typed.value) == (field.name, field.value)
+        return not self.loose and bool(held or field.flags & Flag.INVALID)
 
     def senders(self, field: Control) -> list[Control]:
         """The buttons most likely to send `field`."""
@@ -209,11 +239,12 @@ class _Form:
         return near[:1] + [each for each in near[1:] if each.index - near[0].index <= 2]
 
     def completion(self, occasion: str, but: Control | None = None, *, anew: bool = False) -> Steps:
-        """The steps that give every empty field a valid value, or with `anew` every text field."""
-        steps = []
+        """The steps that give every empty or spoilt field a valid value, or with `anew` every text field."""
+        steps = [each.step(gesture) for each in self.pickers for gesture in (Gesture.CLICK, Gesture.SELECT)]
         for field in self.fields[: _MOST_LOOSE_FIELDS if self.loose else None]:
             node = field.node
-            optional = self.marks_required and "required" not in node.detail.rules and not anew
+            renew = anew or self._spoilt(node)
+            optional = self.marks_required and "required" not in node.detail.rules and not renew
             if field is but or optional or (values.searches(node) and (self.loose or len(self.fields) > 2)):
                 continue
             if field.is_select:
@@ -222,7 +253,7 @@ class _Form:
                     steps.append(field.step(Gesture.SELECT, chosen or node.detail.options[1]))
             elif node.detail.type == "file":
                 steps += [field.step(Gesture.UPLOAD)] * (not node.value)
-            elif anew or not node.value:
+            elif renew or not node.value:
                 steps.append(field.step(Gesture.FILL, self._ordinary(node, "" if self.loose else occasion)))
         chosen_in = {each.node.detail.keys[:1] for each in self.ticks if each.node.flags & Flag.CHECKED}
         for tick in self.ticks:
@@ -317,7 +348,8 @@ def _clusters(loose: list[Control]) -> list[list[Control]]:
     return clusters
 
 
-def moves_on(nodes: list[Node], controls: list[Control], harvest: Harvest, url: str) -> list[Move]:
+def moves_on(nodes: list[Node], controls: list[Control], harvest: Harvest, url: str, steps: Steps) -> list[Move]:
+    """`steps` are those that led here."""
     moves = [move for each in controls if not each.node.flags & Flag.DISABLED for move in _pointer_moves(each, url)]
     forms = defaultdict[tuple[str, int], list[Control]](list)
     for control in controls:
@@ -326,7 +358,7 @@ def moves_on(nodes: list[Node], controls: list[Control], harvest: Harvest, url: 
     groups = [part for (_, group), members in forms.items() for part in ([members] if group else _clusters(members))]
     for members in groups:
         typed = next((each for each in members if each.is_text), None)
-        moves += _Form(members, harvest, _shown_text(nodes, typed.index) if typed else []).moves()
+        moves += _Form(members, harvest, _shown_text(nodes, typed.index) if typed else [], steps).moves()
     if layer := next((each for each in nodes if each.role in ("dialog", "alertdialog", "menuitem", "option")), None):
         moves.append(Move(("Escape", identity(layer)), (Step(Gesture.PRESS, None, "Escape"),), 0.6, "Escape", 0.2))
     return moves

@@ -339,7 +339,7 @@ class Planner:
             elif control.node.detail.posts and control.identity not in self._stages:
                 about = f"{control.node.name} {reading.snapshot.title}"
                 self._stages[control.identity] = self._stage_at(control.node.detail.action or "", about)
-        moves = moves_on(reading.nodes, controls, self._harvest, reading.snapshot.url)
+        moves = moves_on(reading.nodes, controls, self._harvest, reading.snapshot.url, turn.steps)
         done: tuple[object, ...] = ()
         stage, level = Stage.READ, 0
         if job and kind:

@@ -3,13 +3,14 @@
 import re
 from collections import Counter, defaultdict
 
-from reticle.model import Node, Target
+from reticle.model import Flag, Node, Target
 from reticle.page.guard import signs_out, sounds_destructive
 
 CONTROL_ROLES = frozenset(
     """button link checkbox radio switch tab menuitem menuitemcheckbox menuitemradio option treeitem
     textbox searchbox spinbutton slider combobox listbox""".split()
 )
+_NOT_TO_CHOOSE = Flag.COVERED | Flag.DISABLED | Flag.SELECTED
 _PARTICULARS = re.compile(r"[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}|(?<![\w])\w*\d[\w.,:]*")
 
 
@@ -58,6 +59,12 @@ def find_stand_in(target: Target, nodes: list[Node]) -> Node | None:
     """What is now in the place of a control whose text varies, or whose row our own writes have changed."""
     node = _pick([each for each in nodes if (each.role, each.slot) == (target.role, target.slot)], target.place)
     return None if node is None or signs_out(node) or sounds_destructive(node) else node
+
+
+def first_option(nodes: list[Node]) -> Node | None:
+    """What to choose in a list that has just opened. Such a list comes last on its page."""
+    options = [each for each in nodes if each.role == "option" and not each.flags & _NOT_TO_CHOOSE]
+    return next((each for each in options if each.slot == options[-1].slot), None)
 
 
 def _rows(nodes: list[Node], like: Node) -> dict[tuple[str, str], list[Node]]:

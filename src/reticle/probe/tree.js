@@ -73,6 +73,10 @@ export function detailOf(element, role, scope) {
   } else if (tag === "input" || tag === "textarea" || tag === "button") {
     detail.type = element.type;
   }
+  if (tag !== "select" && (element.ariaHasPopup ? element.ariaHasPopup === "listbox" : role === "combobox")) {
+    const shown = tag === "input" ? element.value : element.textContent;
+    if (!/[\p{L}\p{N}]/u.test(shown) || element.hasAttribute("data-placeholder")) detail.blank = true;
+  }
   if (detail.type === "submit" && form) {
     const given = (/** @type {string} */ name) => element.getAttribute(`form${name}`) ?? form.getAttribute(name) ?? "";
     detail.action = URL.parse(given("action"), location.href)?.pathname ?? "";
