@@ -18,7 +18,7 @@ def compare(serve):
         buttons = (f"""<button onclick="say('{text}')">{name}</button>""" for name, text in answers.items())
         return serve({"/": page("".join(buttons))}).url
 
-    return lambda reference, candidate, base: reticle.compare(url(reference), url(candidate), url(base))
+    return lambda *builds: reticle.compare(*map(url, builds), max_sequences=12)
 
 
 def test_each_difference_is_tagged_by_its_own_lines(compare):

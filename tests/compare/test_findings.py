@@ -24,7 +24,7 @@ def test_three_faults_give_three_findings(builds):
 
 
 def test_plan_and_ids_are_the_same_on_other_ports(builds):
-    first, second = builds(THREE_FAULTS).compare(), builds(THREE_FAULTS).compare()
+    first, second = (builds(THREE_FAULTS).compare(max_sequences=20) for _ in range(2))
     assert_found(first, "total 13")
     assert first.plan
     assert first.plan == second.plan
