@@ -2,8 +2,9 @@
 
 import pytest
 
+from reticle.comparison.controls import controls_of
 from reticle.comparison.harvest import Harvest
-from reticle.comparison.moves import controls_of, moves_on
+from reticle.comparison.moves import moves_on
 from reticle.model import Detail, Flag, Gesture, Node, Step, Target
 
 

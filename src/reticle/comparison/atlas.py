@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from reticle.comparison.causes import label
+from reticle.comparison.controls import identity
 from reticle.comparison.lane import Turn
-from reticle.comparison.moves import identity
 from reticle.model import Flag, Place
 from reticle.page.locate import CONTROL_ROLES, generic
 from reticle.page.redact import Redactor

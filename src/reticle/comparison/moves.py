@@ -1,33 +1,27 @@
 """Everything that a person could do next on one screen."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import takewhile
 from typing import NamedTuple
 from urllib.parse import parse_qsl, urlsplit
 
 from reticle.comparison import values
+from reticle.comparison.controls import MOST_OPTIONS, Control, identity, leaves_app
 from reticle.comparison.given import given_values
 from reticle.comparison.harvest import Harvest
-from reticle.model import Flag, Gesture, Node, Step, Steps, Target
-from reticle.page.locate import CONTROL_ROLES, generic, targets
+from reticle.model import Flag, Gesture, Node, Step, Steps
+from reticle.page.locate import CONTROL_ROLES, generic
 
 ONCE = 10.0  # The price of a move that is not worth a second try.
 _TOGGLED = Flag.CHECKED | Flag.EXPANDED | Flag.PRESSED | Flag.SELECTED
-_HINTED = Flag.CLICK | Flag.MAYBE_CLICK | Flag.DOUBLE_CLICK | Flag.HOVER | Flag.CONTEXT
-_LIKE_ROWS = 3  # Of controls with one name in one place, the first few and the last are tried.
-_MOST_IN_PLACE = 60
-_MOST_OPTIONS = 12
 _FIELD_GAP = 15
-_ROW_NODES = 12
 _MOST_LOOSE_FIELDS = 10
 _NOT_A_SENDER = re.compile(r"(cancel|close|back|previous|copy)\b|$", re.IGNORECASE)
 # In a form of its own, such a button may well be the sender: "type the name to delete it".
 _NOT_A_LOOSE_SENDER = re.compile(r"(clear|reset|remove|delete|collapse|expand)\b|[\u00d7\u2715\u2716]", re.IGNORECASE)
 _WORDS = re.compile(r"\b[^\W\d_]{3,}([ -][^\W\d_]+)*\b")  # Without numbers or ids, which may vary.
-_TEXT_ROLES = ("textbox", "searchbox", "spinbutton", "combobox", "slider")
 
 
 class Move(NamedTuple):
@@ -43,90 +37,6 @@ class Move(NamedTuple):
     price: float = 1.0  # Of each further try.
     unless_entered: object = None  # A field. If Enter sends it, this way of sending it is hardly worth trying.
     acts_on_lists: bool = False  # What it does may depend on which rows are ticked.
-
-
-@dataclass
-class Control:
-    node: Node
-    target: Target
-    index: int
-    identity: tuple[object, ...]
-    following: list[Node]  # A field's hint or error is among these.
-    row_action: str = ""  # Its name without its row's, if it has both: "Delete" in "Delete Green tea".
-
-    def step(self, gesture: Gesture, value: str = "") -> Step:
-        return Step(gesture, self.target, value)
-
-    @property
-    def is_select(self) -> bool:
-        return self.node.detail.type == "select"
-
-    @property
-    def is_text(self) -> bool:
-        node = self.node
-        typed = node.detail.type not in ("", "select", "button", "submit")
-        return node.role in _TEXT_ROLES and typed and not node.flags & Flag.READONLY
-
-    @property
-    def takes_keys(self) -> bool:
-        return self.is_text and self.node.detail.type not in ("range", "color")
-
-    @property
-    def is_field(self) -> bool:
-        return self.is_text or self.is_select or self.node.detail.type == "file"
-
-    @property
-    def awaits_choice(self) -> bool:
-        """A component library's select, whose options show only once it is open."""
-        return self.node.detail.blank and not self.is_field
-
-    @property
-    def is_tick(self) -> bool:
-        return self.node.role in ("checkbox", "radio", "switch")
-
-
-def identity(node: Node) -> tuple[object, ...]:
-    """The same for one control on every screen, and for its likes in other rows."""
-    if node.role == "link":
-        path, _, fragment = node.detail.href.partition("#")
-        return node.role, generic(node.name), generic(f"#{fragment}" if fragment else path.partition("?")[0])
-    if node.detail.keys and node.name == node.detail.title:  # A field's tooltip often holds its latest error.
-        return node.role, generic(node.detail.keys[-1]), node.slot
-    if node.detail.posts:
-        return node.role, generic(node.name), generic(node.detail.action or "")
-    return node.role, generic(node.name) if node.role != "text" or node.flags & Flag.CLICK else "", node.slot
-
-
-def leaves_app(node: Node) -> bool:
-    return bool(node.detail.href) and not node.detail.href.startswith(("/", "javascript:", "blob:", "data:"))
-
-
-def _row_action(nodes: list[Node], index: int) -> str:
-    name = nodes[index].name
-    if nodes[index].role not in ("button", "checkbox") or " " not in name:
-        return ""
-    near = nodes[max(index - _ROW_NODES, 0) : index + 3]
-    titles = (each.name for each in near if each.role in ("text", "link") and 2 < len(each.name) < len(name))
-    title = max((each for each in titles if each in name), key=len, default="")
-    return title and name.replace(title, "")
-
-
-def controls_of(nodes: list[Node]) -> list[Control]:
-    """The controls in reach, without the bulk of like rows."""
-    found = [
-        Control(node, target, index, identity(node), nodes[index + 1 : index + 3], _row_action(nodes, index))
-        for index, (node, target) in enumerate(zip(nodes, targets(nodes), strict=True))
-        if (node.role in CONTROL_ROLES or node.flags & _HINTED) and not node.flags & Flag.COVERED
-    ]
-    last = {each.identity: each for each in found}
-    counts, kept = Counter[object](), []
-    for control in found:
-        counts[control.identity] += 1
-        likes = _LIKE_ROWS if control.node.role in ("text", "icon") else _MOST_OPTIONS
-        wanted = counts[control.identity] <= likes or last[control.identity] is control
-        if wanted and (control.target.place < _MOST_IN_PLACE or not control.target.nth):
-            kept.append(control)
-    return kept
 
 
 def _shown_text(nodes: list[Node], field: int) -> list[tuple[int, str]]:
@@ -268,7 +178,7 @@ class _Form:
         node = field.node
         if field.is_select:
             options = [each for each in node.detail.options if each != node.value]
-            for number, option in enumerate(dict.fromkeys(options[: _MOST_OPTIONS - 1] + options[-1:])):
+            for number, option in enumerate(dict.fromkeys(options[: MOST_OPTIONS - 1] + options[-1:])):
                 yield (
                     generic(option) + str(number) * (generic(option) != option.lower()),
                     field.step(Gesture.SELECT, option),

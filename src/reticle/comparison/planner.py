@@ -19,11 +19,12 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from reticle.comparison.controls import controls_of
 from reticle.comparison.data import Data
 from reticle.comparison.gate import Permit
 from reticle.comparison.harvest import Harvest
 from reticle.comparison.lane import Turn
-from reticle.comparison.moves import Move, controls_of, moves_on
+from reticle.comparison.moves import Move, moves_on
 from reticle.comparison.options import DEFAULT_SEQUENCES
 from reticle.comparison.screens import LOAD_WEIGHT, Features, Known, Screen, Stage, Ways, weight_of
 from reticle.comparison.sequels import alternatives, changed, follow_ups, is_follow_up

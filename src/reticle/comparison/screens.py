@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from enum import Enum, IntEnum, auto
 
+from reticle.comparison.controls import Control
 from reticle.comparison.lane import Turn
-from reticle.comparison.moves import Control, Move
+from reticle.comparison.moves import Move
 from reticle.comparison.reading import STATE_FLAGS
 from reticle.comparison.sequels import is_follow_up
 from reticle.model import Flag, Steps

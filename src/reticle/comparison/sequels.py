@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from reticle.comparison.controls import controls_of, identity
 from reticle.comparison.lane import Turn
-from reticle.comparison.moves import ONCE, Move, controls_of, identity
+from reticle.comparison.moves import ONCE, Move
 from reticle.comparison.reading import STATE_FLAGS, Reading
 from reticle.model import Exchange, Gesture, Step
 from reticle.page.locate import generic

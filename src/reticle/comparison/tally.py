@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 from reticle.comparison.causes import label
+from reticle.comparison.controls import identity, leaves_app
 from reticle.comparison.examiner import Outcome
 from reticle.comparison.lane import GUARDED, Turn
-from reticle.comparison.moves import identity, leaves_app
 from reticle.model import Controls, Flag, Left, Node, Score
 from reticle.page.hosts import host_of
 from reticle.page.locate import CONTROL_ROLES

@@ -13,12 +13,12 @@ from reticle.browser.recorder import Recorder
 from reticle.browser.storage import StorageState, current_state
 from reticle.browser.tab import Tab, TabOptions
 from reticle.comparison.causes import label
+from reticle.comparison.controls import identity
 from reticle.comparison.driver import Bench, Build
 from reticle.comparison.explore import Exploration
 from reticle.comparison.gate import Permit
 from reticle.comparison.lane import Lane, Order, Turn
 from reticle.comparison.login import Jar, secrets_of
-from reticle.comparison.moves import identity
 from reticle.comparison.options import Options
 from reticle.comparison.tally import Tally
 from reticle.comparison.venue import Venue
