@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 from support.pages import button, page
-from support.server import Response, redirect
+from support.server import Response, redirect, slow
 
 from .client import element, step, text, verdict
 
@@ -177,7 +177,7 @@ def test_download(agent, visit):
 
 
 def test_slow_download_of_a_link_is_named_in_its_reply(agent, visit):
-    visit(page("<a href=/rows download=rows.csv>Export</a>"), {"/rows": lambda request: request.wait(0.5) or "a,b"})
+    visit(page("<a href=/rows download=rows.csv>Export</a>"), {"/rows": slow(0.5, "a,b")})
     reply = agent.act_and_wait(action="click", target={"name": "Export"})
     assert reply["downloads"][0]["text"].startswith("rows.csv")
 

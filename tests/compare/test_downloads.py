@@ -4,17 +4,13 @@ import pytest
 from support.builds import Either
 from support.findings import assert_found, assert_same, finding, left_of
 from support.pages import button, page
-from support.server import Response, redirect
+from support.server import Response, redirect, slow
 
 ATTACHED = {"Content-Disposition": "attachment; filename=orders.csv"}
 BLOB = "URL.createObjectURL(new Blob(['kettle,[-40-]{+NaN+}'], {type: 'application/zip'}))"
 LINK = f"Object.assign(document.createElement('a'), {{href: {BLOB}, download: 'orders.csv'}})"
 SLOW_LINK = "Object.assign(document.createElement('a'), {href: '/export', download: ''})"
-
-
-def slow_export(request):
-    request.wait(0.4)
-    return Response("kettle,[-40-]{+NaN+}", headers=ATTACHED)
+SLOW_EXPORT = slow(0.4, Response("kettle,[-40-]{+NaN+}", headers=ATTACHED))
 
 
 @pytest.mark.parametrize(
@@ -31,7 +27,7 @@ def slow_export(request):
 )
 def test_changed_content_is_seen_at_its_step(builds, start):
     inner = page('<a href="/export" download>Export</a>')
-    app = {"/": start, "/inner": inner, "/moved": redirect("/export"), "/export": slow_export}
+    app = {"/": start, "/inner": inner, "/moved": redirect("/export"), "/export": SLOW_EXPORT}
     found = finding(builds(app).compare(fail_fast=True), "orders.csv")
     assert (found.removed, found.added) == (["download: orders.csv: kettle,40"], ["download: orders.csv: kettle,NaN"])
     assert len(found.actions) == 1

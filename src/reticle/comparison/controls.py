@@ -83,7 +83,7 @@ def _row_action(nodes: list[Node], index: int) -> str:
 def controls_of(nodes: list[Node]) -> list[Control]:
     """The controls in reach, without the bulk of like rows."""
     found = [
-        Control(node, target, index, identity(node), nodes[index + 1 : index + 3], _row_action(nodes, index))
+        Control(node, target, index, identity(node), nodes[index + 1 : index + 3])
         for index, (node, target) in enumerate(zip(nodes, targets(nodes), strict=True))
         if (node.role in CONTROL_ROLES or node.flags & _HINTED) and not node.flags & Flag.COVERED
     ]
@@ -94,5 +94,6 @@ def controls_of(nodes: list[Node]) -> list[Control]:
         likes = _LIKE_ROWS if control.node.role in ("text", "icon") else MOST_OPTIONS
         wanted = counts[control.identity] <= likes or last[control.identity] is control
         if wanted and (control.target.place < _MOST_IN_PLACE or not control.target.nth):
+            control.row_action = _row_action(nodes, control.index)
             kept.append(control)
     return kept

@@ -121,12 +121,12 @@ class Equivalence:
             return True
         if {ours, theirs} & self._shared or _nearly_equal(ours, theirs):
             return False
-        hashes = _both(r"[\da-f]{7,}", ours, theirs)
-        if hashes and self.written and len(ours) != len(theirs):  # Before a write, they may be two commits.
+        hashes, as_long = _both(r"[\da-f]{7,}", ours, theirs), len(ours) == len(theirs)
+        if hashes and self.written and not as_long:  # Before a write, they may be two commits.
             return False
-        opaque = (any if hashes and len(ours) == len(theirs) else all)(map(is_opaque, (ours, theirs)))
-        long = len(ours) >= 16 and len(ours) == len(theirs) and " " not in ours + theirs
-        made = self.written and len(ours) == len(theirs) >= 6 and _turns(ours) + _turns(theirs) >= 2
+        opaque = (any if hashes and as_long else all)(map(is_opaque, (ours, theirs)))
+        long = as_long and len(ours) >= 16 and " " not in ours + theirs
+        made = self.written and as_long and len(ours) >= 6 and _turns(ours) + _turns(theirs) >= 2
         in_path = f"/{ours}" in line and _both(r"\d{6,}", ours, theirs)
         if not (opaque or made or in_path or (long and any(map(is_opaque, (ours, theirs))))):
             return False
